@@ -1,0 +1,1 @@
+"""Model choice that counts discrete parameters: the modal model and latent classes."""

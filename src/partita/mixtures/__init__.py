@@ -1,0 +1,1 @@
+"""From a table to draws: families, partition priors, moves and the sampler."""

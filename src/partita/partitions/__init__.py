@@ -1,0 +1,1 @@
+"""Partitions as such: labels, losses, the lattice and counting."""

@@ -1,0 +1,1 @@
+"""What draws of a partition say: estimates, credible sets, similarity and diagnostics."""

@@ -1,0 +1,139 @@
+"""Draws of a partition from its posterior."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from partita.partitions.labels import canonical_rows
+from partita.posterior.sources import find_labels
+from partita.runtime.arrays import Floats
+from partita.runtime.errors import InputError
+
+
+class Draws:
+    """Draws of a partition, from any sampler.
+
+    Parameters
+    ----------
+    labels
+        Cluster labels shaped (draw, item) or (chain, draw, item), as an array, DataFrame or
+        xarray DataArray; or ArviZ data. Labels may be any whole numbers or text, and need not
+        mean the same in two draws.
+    weights
+        A weight for each draw, such as importance weights. Equal by default.
+    var
+        The variable that holds the labels, where `labels` has several.
+    traces
+        Label-free numbers from the sampler, such as the log posterior, with one value for each
+        draw. `diagnose` checks them too.
+    n_jobs
+        Threads for converting the labels; -1 uses every core.
+
+    Attributes
+    ----------
+    labels
+        (draw, item), chains stacked. Each draw's labels run from 0, largest cluster first.
+    n_clusters
+        The number of clusters in each draw.
+    weights
+        The weight of each draw. They sum to 1.
+    chain_lengths
+        The number of draws in each chain.
+    items
+        The items' names, or None.
+    source
+        What was read, in words, or None.
+
+    Examples
+    --------
+    >>> import partita
+    >>> draws = partita.Draws([["a", "b", "b"], ["x", "x", "x"]])
+    >>> draws
+    Draws(2 draws of 3 items, 1 chain, 1 to 2 clusters)
+    >>> draws.labels.tolist()
+    [[1, 0, 0], [0, 0, 0]]
+    """
+
+    def __init__(
+        self,
+        labels: Any,
+        weights: ArrayLike | None = None,
+        var: str | None = None,
+        *,
+        traces: Mapping[str, ArrayLike] | None = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        raw = find_labels(labels, var)
+        self.labels, self.n_clusters = canonical_rows(raw.values, n_jobs)
+        self.labels.flags.writeable = False
+        self.chain_lengths = raw.chain_lengths
+        self.items = raw.items
+        self.source = raw.source
+        self.weights = self._normalised(np.ones(self.n_draws) if weights is None else weights)
+        self.traces = {
+            name: self._per_draw(f"The trace {name!r}", values)
+            for name, values in (traces or {}).items()
+        }
+
+    @property
+    def n_draws(self) -> int:
+        """The number of draws, over all chains."""
+        return self.labels.shape[0]
+
+    @property
+    def n_items(self) -> int:
+        """The number of items that each draw partitions."""
+        return self.labels.shape[1]
+
+    @property
+    def n_chains(self) -> int:
+        """The number of chains."""
+        return len(self.chain_lengths)
+
+    def by_item(self, values: np.ndarray, name: str | None = None) -> Any:
+        """`values`, a row per item, under the items' names where they have names."""
+        if self.items is None:
+            return values
+        if values.ndim == 1:
+            return pd.Series(values, index=self.items, name=name)
+        return pd.DataFrame(values, index=self.items, copy=False)
+
+    def __repr__(self) -> str:
+        fewest, most = self.n_clusters.min(), self.n_clusters.max()
+        clusters = f"{fewest}" if fewest == most else f"{fewest} to {most}"
+        return (
+            f"Draws({self.n_draws} draws of {self.n_items} items, "
+            f"{self.n_chains} chain{'s' * (self.n_chains > 1)}, {clusters} clusters)"
+        )
+
+    def _per_draw(self, name: str, values: ArrayLike) -> Floats:
+        try:
+            numbers = np.array(values, dtype=np.float64).ravel()
+        except (TypeError, ValueError):
+            raise InputError(f"{name} must hold numbers, one for each draw.") from None
+        if len(numbers) != self.n_draws:
+            raise InputError(
+                f"{name} has {len(numbers)} values for {self.n_draws} draws. Give one for each."
+            )
+        return numbers
+
+    def _normalised(self, weights: ArrayLike) -> Floats:
+        numbers = self._per_draw("weights", weights)
+        bad = np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0)))
+        if len(bad):
+            raise InputError(
+                f"The weight of draw {bad[0] + 1} (counting from 1) is {numbers[bad[0]]}. Weights "
+                "must be finite and not negative; exponentiate log weights first."
+            )
+        if not numbers.any():
+            raise InputError("Every weight is 0. Give at least one draw a positive weight.")
+        numbers /= numbers.max()
+        return numbers / numbers.sum()
+
+
+def as_draws(draws: Any, n_jobs: int | None = -1) -> Draws:
+    """`draws` itself if it is a `Draws`, or else `Draws(draws)`."""
+    return draws if isinstance(draws, Draws) else Draws(draws, n_jobs=n_jobs)

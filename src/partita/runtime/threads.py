@@ -1,0 +1,102 @@
+"""Run jobs on threads, so that Ctrl-C never waits for compiled code."""
+
+import contextvars
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
+from numbers import Integral
+from typing import TypeVar
+
+from partita.runtime.errors import InputError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_abandoned: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
+    "abandoned", default=None
+)
+
+
+def n_threads(n_jobs: int | None) -> int:
+    """The threads that `n_jobs` asks for: -1 is every core, -2 all but one, None is 1."""
+    if n_jobs is None:
+        return 1
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
+    return int(n_jobs) if n_jobs > 0 else max(1, _n_cores() + 1 + int(n_jobs))
+
+
+def run_jobs(
+    work: Callable[[Job], Result], jobs: Iterable[Job], n_jobs: int | None = -1
+) -> list[Result]:
+    """`[work(job) for job in jobs]`, on threads. Jobs started by a job run in its own thread.
+
+    The caller only waits, so Ctrl-C reaches it at once. Jobs then end at their next `checkpoint`.
+    """
+    queue = list(enumerate(jobs))[::-1]
+    size = min(n_threads(n_jobs), len(queue))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+    abandoned = _abandoned.get()
+    lock = threading.Lock()
+
+    def serve(event: threading.Event) -> None:
+        _abandoned.set(event)
+        while True:
+            with lock:
+                if errors or not queue:
+                    return
+                index, job = queue.pop()
+            try:
+                checkpoint()
+                results[index] = work(job)
+            except BaseException as error:
+                errors[index] = error
+
+    if abandoned is not None:
+        serve(abandoned)
+    else:
+        _serve_on_threads(serve, size)
+    if errors:
+        raise errors[min(errors)]
+    return [results[index] for index in range(len(results))]
+
+
+def checkpoint() -> None:
+    """End this job if nobody waits for it any more. Long jobs call it between kernels."""
+    abandoned = _abandoned.get()
+    if abandoned is not None and abandoned.is_set():
+        raise CancelledError
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into slices of `size`, to be run as jobs."""
+    size = max(1, size)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def _serve_on_threads(serve: Callable[[threading.Event], None], size: int) -> None:
+    abandoned = threading.Event()
+    threads = [
+        threading.Thread(
+            target=contextvars.copy_context().run, args=(serve, abandoned), daemon=True
+        )
+        for _ in range(size)
+    ]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            while thread.is_alive():
+                thread.join(0.1)  # Windows delivers Ctrl-C only between waits
+    finally:
+        abandoned.set()
+
+
+@functools.cache
+def _n_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

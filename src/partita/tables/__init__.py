@@ -1,0 +1,1 @@
+"""A DataFrame as typed numeric blocks: column roles, levels and missing cells."""
