@@ -1,0 +1,82 @@
+"""One run of a command, from the check of its folder to its printed summary.
+
+A command begins with a `Run` and returns the `Result` that the run makes::
+
+    def cluster(table: Path, /, *, reading: Reading = READING, common: Common = COMMON):
+        run = Run("cluster", [table], common, files=[CLUSTERS])
+        data = reading.open(table)
+        ...
+        return run.result(summary, settings, text, {CLUSTERS: lambda path: write_clusters(...)})
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import partita
+from partita.cli.options import Common
+from partita.cli.terminal import notice, show
+from partita.io.results import SUMMARY, ResultFolder, Writer
+from partita.io.writers import to_json
+from partita.runtime.errors import InputError, check_count
+
+CLUSTERS = "clusters.csv"
+
+
+@dataclass(frozen=True)
+class Result:
+    """Finished work, not yet written."""
+
+    folder: ResultFolder
+    writers: Mapping[str, Writer]
+    printed: str
+
+    def deliver(self) -> None:
+        """Write the files, then print the summary."""
+        path = self.folder.write(self.writers)
+        show(self.printed.rstrip())
+        notice(f"\nWrote {', '.join(self.writers)} to {path}")
+
+
+class Run:
+    """Checks the common options, and that summary.json and `files` can be written."""
+
+    def __init__(
+        self, command: str, inputs: Sequence[Path], common: Common, files: Sequence[str] = ()
+    ) -> None:
+        check_count("--seed", common.seed, minimum=0)
+        if common.jobs == 0:
+            raise InputError("--jobs must be a number of threads, or -1 for all, not 0.")
+        self._command, self._inputs, self._common = command, inputs, common
+        default = Path("-".join([*map(_stem, inputs[:1]), command]))
+        self._folder = ResultFolder(common.output, default, [SUMMARY, *files], inputs, common.force)
+
+    def result(
+        self,
+        summary: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        text: str,
+        files: Mapping[str, Writer] | None = None,
+    ) -> Result:
+        """`summary` and `settings` go to summary.json, and `text` to the terminal."""
+        files = files or {}
+        record = to_json(
+            {
+                "program": "partita",
+                "version": partita.__version__,
+                "command": self._command,
+                "input": self._inputs,
+                "seed": self._common.seed,
+                "settings": settings,
+                **summary,
+                "files": [SUMMARY, *files],
+            }
+        )
+        writers = {SUMMARY: lambda path: path.write_text(record, encoding="utf-8"), **files}
+        return Result(self._folder, writers, record if self._common.json else text)
+
+
+def _stem(path: Path) -> str:
+    name = "stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem
+    return name.lstrip(".-")[:100] or "partita"
