@@ -1,0 +1,179 @@
+"""Draws in delimited text: tell the header, comments and warm-up from the draws."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from partita.io.matrix import Line, parse_matrix
+from partita.io.spelling import is_word
+from partita.io.text import ragged, split, with_separator
+from partita.posterior.sources import in_array_columns
+from partita.posterior.variables import RawDraws, as_numbers
+from partita.runtime.errors import InputError
+
+_COMMENT = re.compile(r"#($|[\s#])|```")
+_MANY_ITEMS = 30  # so many singletons, beside draws of far fewer clusters, are no posterior draw
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """What the user said of a text file's layout."""
+
+    header: bool | None = None
+    index: bool = False
+    separator: str | None = None
+
+
+def in_text(text: str, var: str | None, options: TextOptions) -> RawDraws:
+    """The labels in text that has a row for each draw."""
+    text, separator = with_separator(text, options.separator, prose=False)
+    lines, comments, n_titles = _lines(text, separator)
+    first = _cells(lines[0].text, separator)
+    first_row = parse_matrix(lines[:1], separator)
+    body = parse_matrix(lines[1:], separator) if lines[1:] else np.empty((0, len(first)))
+    has_header = options.header
+    if has_header is None:
+        quoted = [line.text.endswith('"') for line in lines[:2]] == [True, False]
+        has_header = _is_header(first, first_row[0], body, quoted)
+    notes = [f"skipped {n_titles} title line{'s' * (n_titles > 1)}"] if n_titles else []
+    if has_header:
+        names = _names(first, body, lines.pop(0))
+        if options.header is None and all(cell.isdecimal() for cell in first):
+            notes.append("took the first row for column names (if it is a draw, use --no-header)")
+    else:
+        if len(first) != body.shape[1]:
+            raise ragged(f"Line {lines[0].number}", len(first), body.shape[1])
+        body = np.vstack([first_row, body]) if len(body) else first_row
+        names = _commented_names(comments, lines[0], len(first), separator)
+    if n_warmup := _stan_warmup(comments, lines):
+        body = body[n_warmup:]
+        notes.append(f"left out {n_warmup} warm-up draws")
+    if options.index:
+        names, body = names[1:], body[:, 1:]
+        notes.append("left out the row names")
+    raw = _checked(in_array_columns(names, body, var))
+    return raw.described(raw.source, *notes)
+
+
+def _lines(text: str, separator: str) -> tuple[list[Line], list[Line], int]:
+    """The lines of the table, the comments, and the number of title lines above the table."""
+    lines, comments = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        if _COMMENT.match(line):
+            comments.append(Line(number, line))
+        elif line.strip(separator + " \t"):
+            lines.append(Line(number, line.rstrip(" ")))
+    if not lines:
+        raise InputError("The file is empty. Give a row for each draw and a column for each item.")
+    if all(line.text.endswith(separator) for line in lines[1:] or lines):
+        lines = [Line(number, line.removesuffix(separator)) for number, line in lines]
+    n_titles = 0
+    while n_titles < len(lines) - 1 and _is_title(lines[n_titles].text, lines[-1].text, separator):
+        n_titles += 1
+    return lines[n_titles:], comments, n_titles
+
+
+def _is_title(line: str, last: str, separator: str) -> bool:
+    filled = list(filter(None, _cells(line, separator)))
+    words = bool(filled) and is_word(filled[0]) and len(filled[0]) > 2
+    return words and 2 * len(filled) < len(_cells(last, separator))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in next(split([line], separator), [])]
+
+
+def _is_header(first: list[str], values: NDArray[Any], body: NDArray[Any], quoted: bool) -> bool:
+    words = sum(map(is_word, first))
+    distinct = len(set(first)) == len(first)
+    if len(body) == 0:
+        return distinct and words > 0
+    if distinct and len(first) > 1 and not first[0]:
+        return True  # above row names
+    if body.dtype == object and np.isnan(as_numbers(body[0])).mean() > 0.5:
+        reused = pd.Series(first).isin(body.ravel())
+        if distinct and reused.any() and not reused.all():
+            raise _ambiguous_header()
+        return distinct and not reused.any()
+    if words:
+        return distinct or 2 * words > len(first)
+    row = as_numbers(values)
+    if not distinct or len(first) < 2 or not np.isfinite(row).all() or (row % 1).any():
+        return False
+    return quoted or (len(first) == body.shape[1] and _numbers_name_columns(row, body))
+
+
+def _numbers_name_columns(row: NDArray[np.float64], body: NDArray[Any]) -> bool:
+    """Whether distinct whole numbers are column names, and not a draw of singletons."""
+    labels = pd.unique(body.ravel())
+    unused = ~pd.Series(row).isin(labels)
+    in_sequence = row[0] in (0, 1) and (np.diff(row) == 1).all()
+    if not in_sequence and (unused.mean() <= 0.5 or row.max() <= len(row)):
+        return False
+    if row[0] == 0 and unused[0] and len(body) >= _MANY_ITEMS:
+        return True  # the labels count from 1
+    if unused.all() and not in_sequence and len(body) > 1:
+        return True
+    if len(row) >= _MANY_ITEMS and 2 * len(labels) < len(row):
+        return True
+    raise _ambiguous_header()
+
+
+def _ambiguous_header() -> InputError:
+    return InputError(
+        "The first row could name the columns, or be a draw with each item in a cluster of its "
+        "own. Say which with --header or --no-header (header=True or False in Python)."
+    )
+
+
+def _names(first: list[str], body: NDArray[Any], line: Line) -> pd.Index:
+    if len(first) == body.shape[1] - 1:
+        first = ["", *first]  # R's write.table gives the row names no heading
+    if len(first) != body.shape[1]:
+        raise ragged(f"The header, line {line.number},", len(first), body.shape[1])
+    return pd.Index(first)
+
+
+def _commented_names(comments: list[Line], first: Line, width: int, separator: str) -> pd.Index:
+    """The header that numpy.savetxt writes as a comment, or else the columns' positions."""
+    above = [line.text for line in comments if line.number == first.number - 1]
+    names = above[0].lstrip("# ").split(separator) if above else []
+    return pd.Index(map(str.strip, names)) if len(set(names)) == width else pd.RangeIndex(width)
+
+
+def _stan_warmup(comments: list[Line], lines: list[Line]) -> int:
+    """The number of warm-up draws that Stan's comments say come first."""
+    for number, comment in comments:
+        if "Adaptation terminated" in comment:
+            return sum(line.number < number for line in lines)
+    settings = dict(re.findall(r"(\w+) ?= ?(\w+)", "\n".join(line.text for line in comments)))
+    if settings.get("save_warmup") not in ("1", "true") or "fixed_param" in settings.values():
+        return 0
+    n_warmup = settings.get("num_warmup", settings.get("warmup", "0"))
+    thin = settings.get("thin", "1")
+    return math.ceil(int(n_warmup) / max(1, int(thin))) if (n_warmup + thin).isdecimal() else 0
+
+
+def _checked(raw: RawDraws) -> RawDraws:
+    """Refuse what would pass for labels but is more likely a slip."""
+    if raw.values.shape[1] == 1:
+        raise InputError(
+            "There is only one column of labels. Give a row for each draw and a column for each "
+            "item; for a CODA chain, give its index file too."
+        )
+    if raw.values.dtype != object:
+        return raw
+    text = np.isnan(as_numbers(raw.values)) & pd.notna(raw.values)
+    if 0 < 2 * text.sum() <= text.size and text.any(axis=1).sum() <= max(1, len(text) // 20):
+        draw, item = np.argwhere(text)[0]
+        raise InputError(
+            f"The label at draw {draw + 1}, item {item + 1} (counting from 1) is "
+            f"{raw.values[draw, item]!r}, among labels that are numbers. Mend it, or delete that "
+            "row if it is no draw."
+        )
+    return raw
