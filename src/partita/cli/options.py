@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -27,17 +27,38 @@ class Common:
     "The number of threads; -1 uses every core. It does not change the result."
 
 
-@Parameter(name="*", group="Reading the table")
+@Parameter(name="*", group="Reading the file")
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class Delimited:
+    """The options of commands that read delimited text."""
+
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    "Whether the first row names the columns. Found from the file by default."
+    separator: str | None = None
+    "The character between cells, or tab or space. Found from the file by default."
+
+
+@Parameter(name="*", group="Reading the file")
+@dataclass(frozen=True, kw_only=True)
+class Reading(Delimited):
     """The options of commands that read a table."""
 
-    separator: str | None = None
-    "The character between cells, where the one found is wrong."
+    decimal: str | None = None
+    "The decimal mark: point or comma. Found from the file by default."
+    skip: int = 0
+    "The number of rows above the table, where they are not found."
+    sheet: str | None = None
+    "The sheet to read, where a workbook has several."
+    missing: Annotated[
+        tuple[str, ...], Parameter(allow_leading_hyphen=True, show_default=False)
+    ] = ()
+    "One more spelling of a missing value, such as -999. May be repeated."
+    verbatim: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    "A column to keep as text, just as it is spelled. May be repeated."
 
     def open(self, path: Path) -> TableFile:
         """Read the table, and say on stderr what was decided on the way."""
-        table = open_table(path, separator=self.separator)
+        table = open_table(path, **asdict(self))
         for note in table.notes:
             notice(note)
         return table

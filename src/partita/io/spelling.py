@@ -2,13 +2,11 @@
 
 import re
 
+_MARKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N", "?", "."]
 _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV"]
 
 # "None", "Na" and "-" can be categories, so they mean missing only among numbers.
-MISSING = frozenset(
-    ["", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N", "?", "."]
-    + _SPREADSHEET_ERRORS
-)
+MISSING = frozenset(_MARKS + _SPREADSHEET_ERRORS)
 MISSING_NUMBER = frozenset(
     [spelling.lower() for spelling in MISSING]
     + ["none", "missing", "n.a.", "-", "--", "..", "\N{EN DASH}", "\N{EM DASH}", "-nan"]

@@ -1,40 +1,205 @@
-"""Read a table from a file."""
+"""Read a table as people and their programs save it."""
 
-import io
-import sys
-from dataclasses import dataclass
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from partita.runtime.errors import InputError
+from partita.io.files import blaming, load, name_of, read_parquet
+from partita.io.layout import Layout, find_layout
+from partita.io.text import decode, split, with_separator
+from partita.io.values import Converter
+from partita.io.workbooks import read_sheet
+from partita.runtime.errors import InputError, check_choice, check_count
+
+_DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
+_ROW_NAMES = ("", "Unnamed: 0", "...1")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class TableFile:
-    """A table as values, the same rows as they were typed, and notes on how it was read."""
+    """A table as values, the same rows as they were typed, and notes on how it was read.
+
+    `mixed` has an example of the text in each column that is otherwise numbers.
+    """
 
     frame: pd.DataFrame
     as_typed: pd.DataFrame
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    mixed: dict[str, str] = field(default_factory=dict)
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
-    """Read a CSV file, or standard input for "-"."""
-    return open_table(path).frame
+def read_table(
+    path: str | Path,
+    *,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    skip: int = 0,
+    sheet: str | None = None,
+    missing: Sequence[str] = (),
+    verbatim: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Read a table from delimited text, an Excel or OpenDocument workbook, or Parquet.
+
+    The encoding, separator, decimal mark and header are found from the file. Titles, empty rows,
+    a row of totals and stray spaces are left out, row names become the index, and `Male` beside
+    `male` is one category. A warning tells of each choice that could be wrong, and a file that
+    can be read in two ways raises an `InputError` that names the option to give.
+
+    Parameters
+    ----------
+    path
+        The file, which may be compressed; "-" is standard input.
+    header
+        Whether the table's first row names the columns.
+    separator
+        The character between cells, or "tab" or "space".
+    decimal
+        The decimal mark: "." or ",".
+    skip
+        The number of rows above the table.
+    sheet
+        The sheet to read, where a workbook has several.
+    missing
+        More spellings of a missing value, such as "-999".
+    verbatim
+        Columns to keep as text, just as they are spelled.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, partita
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "patients.csv")
+    ...     _ = path.write_text("weight;symptom\\n71,5;None\\nn/a;Cough\\n")
+    ...     partita.read_table(path)
+       weight symptom
+    0    71.5    None
+    1     NaN   Cough
+    """
+    table = open_table(path, header, separator, decimal, skip, sheet, missing, verbatim)
+    mixed = [
+        f"Column {name!r} is mostly numbers, but stays text because of cells such as {cell!r}. "
+        "Correct them, or list them in missing=."
+        for name, cell in table.mixed.items()
+    ]
+    for note in table.notes + mixed:
+        warnings.warn(note, stacklevel=2)
+    return table.frame
 
 
-def open_table(path: str | Path, separator: str | None = None) -> TableFile:
+def open_table(
+    path: str | Path,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    skip: int = 0,
+    sheet: str | None = None,
+    missing: Sequence[str] = (),
+    verbatim: Sequence[str] = (),
+) -> TableFile:
     """`read_table`, keeping what the command line needs beside the values."""
-    data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-    try:
-        as_typed = pd.read_csv(io.BytesIO(data), sep=separator or ",", dtype="str", na_filter=False)
-        frame = pd.read_csv(
-            io.BytesIO(data),
-            sep=separator or ",",
-            keep_default_na=False,
-            na_values=["", "NA", "NaN"],
-        )
-    except ValueError as error:
-        raise InputError(f"Cannot read {path} as a table: {error}") from None
-    return TableFile(frame, as_typed, [])
+    check_count("skip", skip, minimum=0)
+    if decimal is not None:
+        decimal = _DECIMAL_MARKS[check_choice("decimal mark", decimal, _DECIMAL_MARKS)]
+    with blaming(name_of(path)):
+        kind, data = load(path)
+        if kind == "Parquet":
+            return _from_frame(read_parquet(data))
+        if kind == "workbook":
+            layout = find_layout(read_sheet(data, sheet, decimal or "."), header, skip)
+        elif kind == "text":
+            text, separator = with_separator(decode(data), separator, prose=True)
+            layout = find_layout(split(text, separator), header, skip)
+        else:
+            raise InputError(f"This {kind} file is no table. Save it as CSV, Excel or Parquet.")
+        return _from_layout(layout, Converter(separator, decimal, _list(missing), _list(verbatim)))
+
+
+def _list(values: Any) -> list[str]:
+    return [str(value) for value in np.ravel(np.array(values, object))]
+
+
+def _from_frame(frame: pd.DataFrame) -> TableFile:
+    if frame.empty:
+        raise InputError("The table is empty. Give a row for each item.")
+    numbered = isinstance(frame.index, pd.RangeIndex)
+    return TableFile(frame, frame if numbered else frame.reset_index(allow_duplicates=True))
+
+
+def _from_layout(layout: Layout, converter: Converter) -> TableFile:
+    notes, columns = list(layout.notes), layout.columns
+    headings = layout.headings or [f"column_{place + 1}" for place in range(len(columns))]
+    if (label := _total_label(columns)) is not None:
+        notes.append(f"Left out the last row, which is labelled {label!r}.")
+        columns = [column[:-1] for column in columns]
+    filled = [(h, c) for h, c in zip(headings, columns, strict=True) if h or _holds_anything(c)]
+    headings, columns = [heading for heading, _ in filled], [column for _, column in filled]
+    typed = dict(zip(_distinct(headings, notes), columns, strict=True))
+    for name in converter.verbatim:
+        check_choice("column", name, typed)
+    frame = pd.DataFrame(converter.convert(typed), copy=False)
+    as_typed = pa.table(typed).to_pandas().set_axis(headings, axis="columns")
+    if _ends_in_sums(frame):
+        notes.append("Left out the last row, which holds the sums of the others.")
+        frame, as_typed = frame.iloc[:-1], as_typed.iloc[:-1]
+    if headings[0] in _ROW_NAMES and len(headings) > 1:
+        frame = _with_row_names(frame)
+    return TableFile(frame, as_typed, notes + converter.notes, converter.mixed)
+
+
+def _holds_anything(column: pa.Array) -> bool:
+    return pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py()
+
+
+def _distinct(headings: list[str], notes: list[str]) -> list[str]:
+    """A name of its own for each column."""
+    names: dict[str, None] = {}
+    taken, last_suffix = set(headings), dict.fromkeys(headings, 1)
+    for place, heading in enumerate(headings, 1):
+        name = stem = " ".join(heading.split()) or f"column_{place}"
+        while name in names or (name != heading and name in taken):
+            last_suffix[heading] += 1
+            name = f"{stem}_{last_suffix[heading]}"
+        if heading and last_suffix[heading] == 2:
+            notes.append(f"Another column is also called {heading!r}: it is now {name!r}.")
+        names[name] = None
+    return list(names)
+
+
+def _total_label(columns: list[pa.Array]) -> str | None:
+    """The word for a total, if it comes first in the last row and nowhere else in its column."""
+    for column in columns:
+        if label := column[-1].as_py().strip():
+            alone = pc.sum(pc.equal(column, column[-1])).as_py() == 1
+            return label if _TOTAL.fullmatch(label) and alone and len(column) > 2 else None
+    return None
+
+
+def _ends_in_sums(frame: pd.DataFrame) -> bool:
+    """Whether the last row's numbers, two or more, are each the sum of several above."""
+    numbers = frame.iloc[-1:].select_dtypes("number").dropna(axis="columns")
+    return numbers.shape[1] > 1 and all(_ends_in_sum(frame[name]) for name in numbers)
+
+
+def _ends_in_sum(column: pd.Series) -> bool:
+    above, last = column.to_numpy(np.float64)[:-1], float(column.iloc[-1])
+    above = above[np.isfinite(above)]
+    return bool(np.count_nonzero(above) > 3 and last != 0 and np.isclose(above.sum(), last))
+
+
+def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:
+    first = frame.iloc[:, 0]
+    if first.dtype.kind == "f" or (first.dtype.kind != "i" and not first.is_unique):
+        return frame  # a column of data that lacks a name
+    rest = frame.iloc[:, 1:]
+    counts = first.dtype.kind == "i" and first.iloc[0] in (0, 1) and (np.diff(first) == 1).all()
+    return rest if counts else rest.set_axis(pd.Index(first).rename(None))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +11,7 @@ import charset_normalizer
 from partita.runtime.errors import InputError
 
 SPACES = " "  # as a separator, any run of them
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES, _SAMPLE_SIZE = 50, 2**16
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
@@ -18,7 +20,11 @@ _DECIMAL_COMMA = re.compile(r"-?\d*(,\d+)?")
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or cp1252 bytes as text, with every line ending in a line feed."""
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The library's own ranking expects prose: it rejects digits and takes UTF-8 signs for cp1252.
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError("This is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8 CSV.")
     return str(match).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")

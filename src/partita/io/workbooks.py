@@ -7,7 +7,7 @@ from partita.io.files import parsing
 from partita.runtime.errors import InputError, check_choice
 
 
-def read_sheet(data: bytes, sheet: str | None) -> list[list[str]]:
+def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[str]]:
     """The rows of `sheet`, or of the only visible sheet that holds anything."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -29,10 +29,12 @@ def read_sheet(data: bytes, sheet: str | None) -> list[list[str]]:
                 "Name one with --sheet (sheet= in Python)."
             )
         rows = filled[0].to_python(skip_empty_area=False) if filled else []
-    return [[_as_text(cell) for cell in row] for row in rows]
+    return [[_as_text(cell, decimal) for cell in row] for row in rows]
 
 
-def _as_text(cell: Any) -> str:
+def _as_text(cell: Any, decimal: str) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0").replace(".", decimal)
+    return str(cell)

@@ -145,7 +145,8 @@ def _in_array(data: Any, var: str | None) -> RawDraws:
     except ValueError:
         raise InputError(f"{_SHAPES}, with one label in each cell.") from None
     if np.ma.is_masked(data):
-        values = np.where(data.mask, None, values)
+        values = values.astype(object)
+        values[data.mask] = None
     _check_not_empty(values.shape)
     if values.ndim not in (2, 3):
         mend = " For a single draw, pass [labels]." if values.ndim == 1 else ""
@@ -166,7 +167,7 @@ def _check_not_empty(shape: tuple[int, ...]) -> None:
 
 
 def _check_not_ragged(rows: Sequence[Any]) -> None:
-    lengths = [len(row) for row in rows if np.iterable(row) and not isinstance(row, str)]
+    lengths = [len(row) for row in rows if isinstance(row, list | tuple) or np.ndim(row) > 0]
     for number, length in enumerate(lengths, 1):
         if length != lengths[0]:
             raise InputError(
