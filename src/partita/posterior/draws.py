@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from partita.partitions.labels import canonical_rows
+from partita.partitions.labels import as_partition, canonical_rows
+from partita.posterior.probabilities import draw_labels
 from partita.posterior.sources import find_labels
-from partita.runtime.arrays import Floats
+from partita.runtime.arrays import Floats, Ints
 from partita.runtime.errors import InputError
+from partita.runtime.seeds import Seed, generator
 
 
 class Draws:
@@ -68,7 +70,6 @@ class Draws:
     ) -> None:
         raw = find_labels(labels, var)
         self.labels, self.n_clusters = canonical_rows(raw.values, n_jobs)
-        self.labels.flags.writeable = False
         self.chain_lengths = raw.chain_lengths
         self.items = raw.items
         self.source = raw.source
@@ -77,6 +78,21 @@ class Draws:
             name: self._per_draw(f"The trace {name!r}", values)
             for name, values in (traces or {}).items()
         }
+
+    @classmethod
+    def from_probabilities(
+        cls, probabilities: Any, weights: ArrayLike | None = None, random_state: Seed = None
+    ) -> "Draws":
+        """Draw labels from membership probabilities, for samplers that sum the labels out.
+
+        `probabilities` is shaped (draw, item, cluster) or (chain, draw, item, cluster), and sums
+        to 1 over clusters. Each draw's row gives p(label | that draw's parameters, data).
+
+        >>> import partita
+        >>> partita.Draws.from_probabilities([[[1, 0], [0, 1], [0, 1]]]).labels.tolist()
+        [[1, 0, 0]]
+        """
+        return cls(draw_labels(probabilities, generator(random_state)), weights)
 
     @property
     def n_draws(self) -> int:
@@ -100,6 +116,10 @@ class Draws:
         if values.ndim == 1:
             return pd.Series(values, index=self.items, name=name)
         return pd.DataFrame(values, index=self.items, copy=False)
+
+    def partition(self, labels: Any) -> Ints:
+        """A user's partition of these items, checked and in canonical form."""
+        return partition_of(labels, self.n_items, self.items)
 
     def __repr__(self) -> str:
         fewest, most = self.n_clusters.min(), self.n_clusters.max()
@@ -137,3 +157,12 @@ class Draws:
 def as_draws(draws: Any, n_jobs: int | None = -1) -> Draws:
     """`draws` itself if it is a `Draws`, or else `Draws(draws)`."""
     return draws if isinstance(draws, Draws) else Draws(draws, n_jobs=n_jobs)
+
+
+def partition_of(labels: Any, n_items: int, items: pd.Index | None) -> Ints:
+    """`labels` in canonical form. A Series that names the same items is put in their order."""
+    if isinstance(labels, pd.Series) and items is not None and items.is_unique:
+        position = items.get_indexer(labels.index)
+        if np.array_equal(np.sort(position), np.arange(n_items)):
+            labels = labels.iloc[np.argsort(position)]
+    return as_partition(labels, n_items=n_items)

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import os
 import tempfile
 from collections.abc import Callable
@@ -10,10 +11,16 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
+from numba.extending import overload_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record")
 
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INPLACE = {"no_cpython_wrapper": True, "_nrt": False}
 _PACKAGE = Path(__file__).parents[1]
+
+_exposed: dict[str, int] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -38,9 +45,44 @@ def inline(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
 
 
+def inplace(function: Function) -> Function:
+    """A `subkernel` that creates no array, and so need not count references to its arguments."""
+    return _compile(function, **_INPLACE)
+
+
+def compiled_methods(cls: type[Record]) -> type[Record]:
+    """Let kernels call the methods of a NamedTuple. They are `inplace`, and inlined.
+
+    A kernel is compiled for each class that it is given, so classes with the same methods can
+    stand in for one another at no cost, and the kernel still reaches the disk cache.
+    """
+    for name, member in vars(cls).items():
+        if inspect.isfunction(member) and not name.startswith("_"):
+            _expose_method(name, member)
+    return cls
+
+
+def _expose_method(name: str, example: Callable[..., Any]) -> None:
+    """Numba looks a method up by name alone, so all of one name must take as many arguments."""
+    n_arguments = example.__code__.co_argcount
+    if name in _exposed:
+        if _exposed[name] != n_arguments:
+            raise TypeError(f"Every compiled method {name!r} must take {_exposed[name]} arguments.")
+        return
+    _exposed[name] = n_arguments
+
+    @functools.wraps(example)
+    def implementation(record: Any, *args: Any) -> Any:
+        return getattr(record.instance_class, name, None)
+
+    options = {**_OPTIONS, **_INPLACE, "forceinline": True}
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(
+        implementation
+    )
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    return jit(function)
+    return numba.njit(**_OPTIONS, **options)(function)
 
 
 @functools.cache

@@ -7,12 +7,16 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
 
 from partita.runtime.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_BLOCK = 2**17  # cells: enough work to be worth a thread
 
 _abandoned: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
     "abandoned", default=None
@@ -62,6 +66,17 @@ def run_jobs(
     if errors:
         raise errors[min(errors)]
     return [results[index] for index in range(len(results))]
+
+
+def run_on_rows(
+    work: Callable[[slice], Result], matrix: NDArray[Any], n_jobs: int | None = -1
+) -> list[Result]:
+    """Run `work` on blocks of a matrix's rows. The blocks do not depend on `n_jobs`."""
+    n_rows, n_columns = matrix.shape
+    if matrix.size <= _BLOCK:
+        n_threads(n_jobs)
+        return [work(slice(0, n_rows))]
+    return run_jobs(work, blocks(n_rows, max(_BLOCK // n_columns, min(32, n_rows // 8))), n_jobs)
 
 
 def checkpoint() -> None:

@@ -1,0 +1,130 @@
+"""Downhill moves: one item to another cluster, and one cluster into another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from partita.partitions.losses import ADDITIVE
+from partita.posterior.search.candidate import NONE, Candidate, expected, linearise, move, vacancy
+from partita.runtime.arrays import Floats, Ints
+from partita.runtime.kernels import inplace
+
+GAIN = 1e-14  # the least fall in expected loss that is not rounding
+_ROUNDING = 2e-5  # bounds the relative error of a pull summed in float32
+_SAFETY = 2.0
+
+
+class Margins(NamedTuple):
+    """What is known of each item's next best cluster, so that settled items can be passed over."""
+
+    margin: Floats  # how much worse it is, less what moves since then may have changed
+    rival: Ints  # which it is
+    shift: Floats  # for each cluster, how far its price has moved since margins were updated
+
+
+def new_margins(c: Candidate) -> Margins:
+    """Margins that say nothing is known."""
+    n_items = len(c.labels)
+    return Margins(np.zeros(n_items), np.zeros(n_items, np.int64), np.zeros(len(c.sizes)))
+
+
+@inplace
+def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
+    """Item i's best other cluster, the price of moving there, and the doubt about that price."""
+    own, totals, step, pull = c.labels[i], c.totals[0], c.draws.step, c.pulls.value
+    n_near = c.counts.pull_item(c.draws, i, own, totals.width, c.pulls)
+    totals.work += len(c.weights)
+    rival, least = NONE, np.inf
+    if c.sizes[own] > 1 and totals.n_clusters < c.max_clusters:
+        rival = vacancy(c)
+    if rival != NONE:
+        least = 0.0
+    # A cluster that shares no draw with the item is worse than a new one, if there can be one.
+    everywhere = rival == NONE and c.sizes[own] > 1
+    for position in range(totals.width if everywhere else n_near):
+        k = position if everywhere else c.pulls.near[position]
+        price = totals.own_slope * step[c.sizes[k]] - pull[k]
+        if price < least and c.sizes[k] and k != own:
+            rival, least = k, price
+    price = least - (totals.own_slope * step[c.sizes[own] - 1] - pull[own])
+    scale = pull[own] + (pull[rival] if rival != NONE else 0.0)
+    for position in range(n_near):
+        pull[c.pulls.near[position]] = 0.0
+    curvature = 0.0 if c.formula.kind == ADDITIVE else 4.0 / len(c.labels)
+    return rival, price, scale * (_ROUNDING + curvature)
+
+
+@inplace
+def improve_item(c: Candidate, i: int) -> tuple[int, float]:
+    """Move item i if that lowers the loss. Returns its next best cluster, and the margin."""
+    own = c.labels[i]
+    rival, price, doubt = best_rival(c, i)
+    if price >= doubt:
+        return rival, price - doubt
+    sure = price < -doubt and c.formula.kind == ADDITIVE
+    before = np.inf if sure else expected(c)
+    move(c, i, rival)
+    if sure or expected(c) < before - GAIN:
+        return own, max(-price, 0.0)
+    move(c, i, own)
+    return rival, 0.0
+
+
+@inplace
+def price_shift(c: Candidate, k: int, n_moved: int) -> float:
+    """About how far the price of cluster k can have moved, as `n_moved` items came or went."""
+    size, step = c.sizes[k], c.draws.step
+    high = min(size + n_moved, len(c.labels))
+    return _SAFETY * abs(c.totals[0].own_slope) * (step[high] - step[max(high - n_moved - 1, 0)])
+
+
+@inplace
+def sweep(c: Candidate, m: Margins, everything: bool) -> int:
+    """Improve every item, or those whose margin is used up. Returns how many moved."""
+    n_moved = 0
+    for i in range(len(c.labels)):
+        own = c.labels[i]
+        if everything or m.margin[i] <= 0:
+            m.rival[i], m.margin[i] = improve_item(c, i)
+            m.margin[i] += GAIN * 1e-9
+            if c.labels[i] != own:
+                n_moved += 1
+                m.shift[own] += 1
+                m.shift[c.labels[i]] += 1
+    if n_moved:
+        for k in range(len(c.sizes)):
+            if m.shift[k]:
+                m.shift[k] = price_shift(c, k, int(m.shift[k]))
+        for i in range(len(c.labels)):
+            m.margin[i] -= m.shift[c.labels[i]] + m.shift[m.rival[i]]
+        m.shift[:] = 0.0
+    return n_moved
+
+
+@inplace
+def settle(c: Candidate, m: Margins, everything: bool) -> bool:
+    """Sweep until no item in doubt moves. Returns whether any did."""
+    moved = False
+    linearise(c)
+    while sweep(c, m, everything and not moved):
+        moved = True
+    return moved
+
+
+@inplace
+def best_partner(c: Candidate, k: int, items: Ints) -> tuple[int, float]:
+    """The cluster that k, which holds `items`, joins most cheaply, and the price of that."""
+    totals, f, pull = c.totals[0], c.draws.f, c.pulls.value
+    n_near = c.counts.pull_cluster(c.draws, items, k, totals.width, c.pulls)
+    partner, least = NONE, np.inf
+    everywhere = totals.n_clusters > c.max_clusters
+    for position in range(totals.width if everywhere else n_near):
+        other = position if everywhere else c.pulls.near[position]
+        if other != k and c.sizes[other]:
+            growth = f[c.sizes[k] + c.sizes[other]] - f[c.sizes[k]] - f[c.sizes[other]]
+            price = totals.own_slope * growth - pull[other]
+            if price < least:
+                partner, least = other, price
+    for position in range(n_near):
+        pull[c.pulls.near[position]] = 0.0
+    return partner, least
