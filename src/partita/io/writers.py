@@ -34,15 +34,11 @@ def write_clusters(
 ) -> None:
     """Write `rows`, then `cluster`, `certainty` and any `more` columns, as UTF-8 CSV.
 
-    There is one `cluster` for each row: negative or NaN where the row was not clustered.
+    Each has a number for every row. One that is negative or NaN leaves its cell empty.
     """
-    labels = np.asarray(cluster, np.float64)
-    left_out = ~(labels >= 0)
-    added = {
-        "cluster": pa.array(np.where(left_out, 0, labels).astype(np.int64), mask=left_out),
-        "certainty": pa.array(np.round(np.asarray(certainty, np.float64), 4), mask=left_out),
-        **{name: pa.array(values, from_pandas=True) for name, values in more.items()},
-    }
+    clustered = np.asarray(cluster, np.float64) >= 0
+    numbers = {"cluster": cluster, "certainty": np.where(clustered, certainty, np.nan), **more}
+    added = {name: _rounded(np.asarray(values, np.float64)) for name, values in numbers.items()}
     names = [str(name) for name in rows.columns]
     for position, name in enumerate(names):
         if name in added:
@@ -54,6 +50,10 @@ def write_clusters(
         file.write(_lines([_as_field(pa.array([name])) for name in [*names, *added]]))
         for block in blocks(len(rows), _CELLS_AT_A_TIME // (len(columns) + len(added))):
             file.write(_lines([_as_field(c[block]) for c in [*columns, *added.values()]]))
+
+
+def _rounded(numbers: np.ndarray) -> pa.Array:
+    return pa.array(numbers.round(4), mask=~(numbers >= 0))
 
 
 def _as_field(values: pa.Array) -> pa.Array:
