@@ -17,7 +17,7 @@ from partita.posterior.variables import RawDraws, as_numbers
 from partita.runtime.errors import InputError
 
 _COMMENT = re.compile(r"#($|[\s#])|```")
-_MANY_ITEMS = 30  # so many singletons, beside draws of far fewer clusters, are no posterior draw
+_MANY = 30  # draws that never use a label, or singletons beside far fewer clusters: not chance
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,10 @@ def _is_header(first: list[str], values: NDArray[Any], body: NDArray[Any], quote
         if distinct and reused.any() and not reused.all():
             raise _ambiguous_header()
         return distinct and not reused.any()
-    if words:
-        return distinct or 2 * words > len(first)
+    if 2 * words > len(first) or (distinct and is_word(first[0])):
+        return True
+    if distinct and words:
+        raise _ambiguous_header()
     row = as_numbers(values)
     if not distinct or len(first) < 2 or not np.isfinite(row).all() or (row % 1).any():
         return False
@@ -115,11 +117,9 @@ def _numbers_name_columns(row: NDArray[np.float64], body: NDArray[Any]) -> bool:
     in_sequence = row[0] in (0, 1) and (np.diff(row) == 1).all()
     if not in_sequence and (unused.mean() <= 0.5 or row.max() <= len(row)):
         return False
-    if row[0] == 0 and unused[0] and len(body) >= _MANY_ITEMS:
-        return True  # the labels count from 1
-    if unused.all() and not in_sequence and len(body) > 1:
-        return True
-    if len(row) >= _MANY_ITEMS and 2 * len(labels) < len(row):
+    from_one = row[0] == 0 and set(labels) == set(range(1, len(labels) + 1))
+    foreign = from_one if in_sequence else unused.all()
+    if (foreign and len(body) >= _MANY) or (len(row) >= _MANY and 2 * len(labels) < len(row)):
         return True
     raise _ambiguous_header()
 

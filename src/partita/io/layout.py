@@ -125,7 +125,7 @@ def _first_row(top: list[list[str]], numeric: list[int]) -> int:
     """The first row that is no title, comment or row of group names."""
     n_cells = Counter(map(len, top[len(top) // 2 :])).most_common(1)[0][0]
     n_filled = [sum(map(bool, row[1:])) + 1 for row in top]  # row names have no heading
-    full = max(n_filled[len(top) // 2 :])
+    full = min(n_cells, max(n_filled[len(top) // 2 :]))
     for position, row in enumerate(top[:-1]):
         following = top[position + 1]
         worded = any(is_word(cell) for cell in _at(following, numeric))

@@ -41,7 +41,8 @@ def parse_matrix(lines: list[Line], separator: str) -> NDArray[Any]:
         floats = np.loadtxt(texts, delimiter=delimiter, quotechar='"', comments=None, ndmin=2)
     except ValueError:
         return _parse_any(lines, separator)
-    exact = len(floats) == len(lines) and not (np.abs(floats) > 2**53).any()
+    closed = all(text.count('"') % 2 == 0 for text in texts)  # loadtxt lets a quotation run on
+    exact = closed and len(floats) == len(lines) and not (np.abs(floats) > 2**53).any()
     return floats if exact else _parse_any(lines, separator)
 
 
@@ -52,6 +53,7 @@ def _parse_digits(data: Ints, separator: int, out: Ints) -> bool:
     row, column = 0, 0
     value = -1  # outside a number
     expected = True  # a cell has begun that holds no number yet
+    quoted = False
     for byte in data:
         if _ZERO <= byte <= _NINE:
             if value >= _LARGEST or not expected:
@@ -59,11 +61,15 @@ def _parse_digits(data: Ints, separator: int, out: Ints) -> bool:
             value = 10 * max(value, 0) + (byte - _ZERO)
             continue
         if value >= 0:
-            if column == width:
+            if column == width or quoted != (byte == _QUOTE):
                 return False
             out[row, column] = value
             column, value, expected = column + 1, -1, False
-        if byte == _NEWLINE:
+        elif quoted or (byte == _QUOTE and not expected):
+            return False
+        if byte == _QUOTE:
+            quoted = not quoted
+        elif byte == _NEWLINE:
             if expected or column != width:
                 return False
             row, column, expected = row + 1, 0, True
@@ -71,7 +77,7 @@ def _parse_digits(data: Ints, separator: int, out: Ints) -> bool:
             if expected and separator != _SPACE:
                 return False
             expected = True
-        elif byte != _QUOTE and byte != _SPACE:
+        elif byte != _SPACE:
             return False
     return True
 

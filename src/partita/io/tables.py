@@ -117,7 +117,7 @@ def open_table(
         if kind == "workbook":
             layout = find_layout(read_sheet(data, sheet, decimal or "."), header, skip)
         elif kind == "text":
-            text, separator = with_separator(decode(data), separator, prose=True)
+            text, separator = with_separator(decode(data), separator, prose=True, skip=skip)
             layout = find_layout(split(text, separator), header, skip)
         else:
             raise InputError(f"This {kind} file is no table. Save it as CSV, Excel or Parquet.")

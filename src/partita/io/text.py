@@ -30,7 +30,7 @@ def decode(data: bytes) -> str:
     return str(match).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
-def with_separator(text: str, given: str | None, *, prose: bool) -> tuple[str, str]:
+def with_separator(text: str, given: str | None, *, prose: bool, skip: int = 0) -> tuple[str, str]:
     """`text` without the line in which Excel names the separator, and the separator.
 
     With `prose`, cells may hold spaces, so that spaces separate only where numbers show it.
@@ -38,7 +38,7 @@ def with_separator(text: str, given: str | None, *, prose: bool) -> tuple[str, s
     if declared := re.match(r'"?sep=(.)"?\n', text):
         text, given = text[declared.end() - 1 :], given or declared[1]
     if given is None:
-        return text, _find_separator(_sample(text), prose)
+        return text, _find_separator(_sample(text.split("\n", skip)[-1]), prose)
     separator = _NAMED.get(given, given)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"The separator must be one character, 'tab' or 'space', not {given!r}.")

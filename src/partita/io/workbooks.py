@@ -1,10 +1,15 @@
 """The cells of an Excel or OpenDocument sheet, as text."""
 
 import io
+import re
+import zipfile
 from typing import Any
 
 from partita.io.files import parsing
 from partita.runtime.errors import InputError, check_choice
+
+MAX_CELLS = 10**8
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[str]]:
@@ -12,6 +17,7 @@ def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with parsing("workbook"):
+        _check_extent(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is None:
             names = [
@@ -22,7 +28,8 @@ def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[
             ]
         else:
             names = [check_choice("sheet", sheet, book.sheet_names)]
-        filled = [found for found in map(book.get_sheet_by_name, names) if found.height]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        filled = [found for found in sheets if found.height]
         if len(filled) > 1:
             raise InputError(
                 f"The workbook has several sheets: {', '.join(found.name for found in filled)}. "
@@ -30,6 +37,23 @@ def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[
             )
         rows = filled[0].to_python(skip_empty_area=False) if filled else []
     return [[_as_text(cell, decimal) for cell in row] for row in rows]
+
+
+def _check_extent(data: bytes) -> None:
+    """Refuse a sheet whose rectangle, empty cells included, would not fit in memory."""
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                if not (last := _LAST_CELL.search(member.read(4096))):
+                    continue
+            width = sum(26**place * (letter - 64) for place, letter in enumerate(last[1][::-1]))
+            if width * int(last[2]) > MAX_CELLS:
+                raise InputError(
+                    f"A sheet reaches to cell {(last[1] + last[2]).decode()}, past the limit of "
+                    f"{MAX_CELLS:,} cells. Delete stray cells, or save the table as CSV."
+                )
 
 
 def _as_text(cell: Any, decimal: str) -> str:
