@@ -54,7 +54,7 @@ def as_codes(
     Cells that read the same are one level: 1, 1.0 and " 1". Blank text is missing.
     """
     try:
-        codes, distinct = pd.factorize(column)
+        codes, distinct = pd.factorize(column.array)
     except TypeError:
         raise InputError(
             f"Column {column.name!r} holds lists or other collections. "
@@ -73,7 +73,7 @@ def as_codes(
 
 def parse_numbers(levels: Sequence[Level]) -> Floats:
     """The number that each level spells, or NaN."""
-    return pd.to_numeric(pd.Series(levels, dtype=object), errors="coerce").to_numpy(np.float64)
+    return pd.to_numeric(np.array(levels, object), errors="coerce").astype(np.float64)
 
 
 def _plain(value: Any) -> Level:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from partita.runtime.arrays import Floats
+from partita.runtime.arrays import Floats, Ints
 from partita.tables.cells import Level, as_codes, as_numbers, parse_numbers
 
 Role = Literal["measurement", "category", "count", "left out"]
@@ -114,7 +114,7 @@ def _are_row_numbers(values: Floats) -> bool:
 
 
 def _role_of_text(column: pd.Series) -> Column:
-    head = as_codes(column.iloc[:_HEAD])[1]
+    head = as_codes(column.iloc[:_HEAD])[1] if len(column) > _HEAD else ()
     if len(head) > MAX_LEVELS and np.isnan(parse_numbers(head)).all():
         column = column.iloc[:_HEAD]  # it will be left out, and the head says why
     codes, levels = as_codes(column)
@@ -127,7 +127,7 @@ def _role_of_text(column: pd.Series) -> Column:
     if not declared and _is_meant_as_numbers(levels, sizes):
         return _role_of_numbers(column, as_numbers(column))
     texts = [str(level) for level in levels[:_HEAD]]
-    if np.mean([_DATE.fullmatch(text) is not None for text in texts]) >= 0.8:
+    if sum(_DATE.fullmatch(text) is not None for text in texts) >= 0.8 * len(texts):
         return left_out(column, "dates or times")
     repeats = sizes.sum() / len(levels)
     if (repeats == 1 and len(levels) >= 6) or (repeats < 2 and len(levels) > MAX_CODES):
@@ -138,7 +138,7 @@ def _role_of_text(column: pd.Series) -> Column:
     return Column(column.name, "category", levels)
 
 
-def _is_meant_as_numbers(levels: tuple[Level, ...], sizes: Floats) -> bool:
+def _is_meant_as_numbers(levels: tuple[Level, ...], sizes: Ints) -> bool:
     """Whether text is numbers, but perhaps for stray cells or signs such as $ and %."""
     parsed = parse_numbers(levels)
     is_number = ~np.isnan(parsed)

@@ -20,6 +20,11 @@ class Schema:
 
     columns: tuple[Column, ...]
 
+    @property
+    def is_positional(self) -> bool:
+        """Whether the columns are only numbered, as an array's are."""
+        return all(column.name == str(position) for position, column in enumerate(self.columns))
+
     def names(self, role: Role) -> tuple[str, ...]:
         """The columns that have `role`."""
         return tuple(column.name for column in self.columns if column.role == role)
@@ -69,6 +74,8 @@ def infer_schema(
 
     schema = Schema(tuple(role(name) for name in frame.columns))
     if all(column.role == "left out" for column in schema.columns):
+        if len(frame) == 1:
+            raise InputError("The table has one row (1 sample). Give at least two.")
         reasons = ", ".join(f"{c.name!r} ({c.reason})" for c in schema.columns[:8])
         raise InputError(
             f"No column can be used. Left out: {reasons}{', ...' * (len(schema.columns) > 8)}. "

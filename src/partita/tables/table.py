@@ -97,7 +97,7 @@ def as_table(
         counts=counts,
         columns=columns,
         ignore=ignore,
-        all_numeric=not _is_labelled(data) and all(dtype.kind == "f" for dtype in frame.dtypes),
+        all_numeric=not is_labelled(data) and all(dtype.kind == "f" for dtype in frame.dtypes),
     )
     return _convert(schema, frame)
 
@@ -110,13 +110,13 @@ def encode(schema: Schema, data: Any) -> Table:
         return data
     frame = as_frame(data)
     names = [column.name for column in schema.columns]
-    if not _is_labelled(data) or names == [str(position) for position in range(len(names))]:
+    if not is_labelled(data) or schema.is_positional:
         if frame.shape[1] != len(names):
             raise InputError(
                 f"The new rows have {frame.shape[1]} columns, where the fitted table had "
                 f"{len(names)}. Give the same columns in the same order."
             )
-        if set(frame.columns) != set(names) or not _is_labelled(data):
+        if set(frame.columns) != set(names) or not is_labelled(data):
             frame = frame.set_axis(names, axis=1)
     for column in schema.columns:
         if column.role != "left out" and column.name not in frame.columns:
@@ -135,18 +135,22 @@ def as_frame(data: Any) -> pd.DataFrame:
     else:
         frame = _frame_of_cells(data)
     if frame.empty:
-        raise InputError(f"The table is empty: {frame.shape[0]} rows, {frame.shape[1]} columns.")
+        lacking = "feature(s)" if len(frame) else "row(s)"
+        raise InputError(
+            f"The table is empty: 0 {lacking} (shape={frame.shape}) while a minimum of 1 is required."
+        )
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two columns are named {name!r}. Rename one.")
     for name, dtype in frame.dtypes.items():
         if dtype.kind == "c":
-            raise InputError(f"Column {name!r} holds complex numbers. Give real ones.")
+            raise InputError(f"Complex data not supported: column {name!r} must hold real numbers.")
     return frame
 
 
-def _is_labelled(data: Any) -> bool:
+def is_labelled(data: Any) -> bool:
+    """Whether the columns of `data` have names of their own, as an array's do not."""
     return isinstance(data, pd.Series | dict) or hasattr(data, "columns")
 
 
@@ -156,8 +160,8 @@ def _frame_of_cells(data: Any) -> pd.DataFrame:
     try:
         if isinstance(data, dict):
             return pd.DataFrame(data)
-        if isinstance(data, np.ma.MaskedArray) or np.ndim(data) in (1, 2):
-            cells = data if isinstance(data, list | np.ndarray) else np.asarray(data)
+        cells = data if isinstance(data, list | np.ndarray) else np.asarray(data)
+        if np.ndim(cells) in (1, 2):
             return pd.DataFrame(cells, copy=False).infer_objects()
     except ValueError:
         pass
