@@ -167,6 +167,16 @@ def test_binary_files_whole_and_cut_short(tmp_path, name):
         read_draws(path)
 
 
+def test_an_r_workspace_with_a_function_and_a_matrix_of_text(read):
+    # f = function() 1; z = matrix(c("a", "a", "a", "b", "b", "b"), 2); save(f, z, ascii = TRUE)
+    words = (
+        "RDA2 A 2 263427 131840 1026 1 262153 1 f 1027 253 254 14 1 1 1026 1 262153 1 z 528 6 "
+        "262153 1 a 262153 1 a 262153 1 a 262153 1 b 262153 1 b 262153 1 b 1026 1 262153 3 dim 13 "
+        "2 2 3 254 254 "
+    )
+    assert_same(read(words.replace(" ", "\n")), [list("aab"), list("abb")])
+
+
 def test_pickles_are_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", Z.astype(object))
     with pytest.raises(InputError, match="can run code"):
@@ -187,6 +197,7 @@ def test_the_unpacked_size_is_limited(read, monkeypatch):
         ("1,1,2\n1,1,2\n1,1\n2,2,1\n", "Line 3 has 2 cells"),
         ("1,1,2,2\n1,1,2\n2,2,1\n", "Line 1 has 4 cells"),
         ("1,1,2\n1,1\n1,1,2\n2,2,1\n", "Line 2 has 2 cells"),
+        ("a,b,c\n1,1,\n1,2,\n", "draw 1, item 3 .* missing"),
         ("1,1,2\n1,,2\n", "draw 2, item 2 .* missing"),
         ("1,NA,2\n1,1,2\n", "draw 1, item 2 .* missing"),
         ("1,1,2\n1,nan,2\n", "draw 2, item 2 .* missing"),

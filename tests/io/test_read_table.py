@@ -105,6 +105,7 @@ NOTED = {
     "details": ("Exported,2024\n# by the clinic\n" + CSV, "Skipped 2 rows"),
     "group names": ("Who,,Health,Money,,Habits\n" + CSV, "Skipped 1 row"),
     "excel title": (workbook(Data=[["Survey"], [], *ROWS]), "Skipped 2 rows"),
+    "dashes": (f"{HEADER}\n,,,-,-,\n{BODY}", "row of dashes"),
     "case": (CSV.replace(",male", ",Male", 1), "'Male' as 'male'"),
     "total": (CSV + "Total,,,5.875,38920,\n", "labelled 'Total'"),
 }
@@ -142,6 +143,12 @@ def test_one_column_is_not_split(saved, name, style):
     quoting = 2 if name == "town" else 0
     text = column.to_csv(index=False, quoting=quoting, **style)
     assert_frame_equal(read_table(saved(text)), column)
+
+
+@pytest.mark.parametrize("style", [{"sep": " "}, {"sep": ";", "decimal": ","}, {"sep": "\t"}])
+def test_a_wide_table(saved, style):
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 400))).add_prefix("x")
+    assert_frame_equal(read_table(saved(wide.to_csv(index=False, **style))), wide)
 
 
 def test_row_names_become_the_index(saved):

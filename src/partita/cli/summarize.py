@@ -10,7 +10,7 @@ from partita.cli.clustering import CLUSTERING, Clustering
 from partita.cli.options import COMMON, Common, Delimited
 from partita.cli.run import CLUSTERS, Result, Run
 from partita.cli.terminal import notice
-from partita.cli.wording import counted, paragraph
+from partita.cli.wording import counted
 from partita.io.draws import open_draws
 from partita.io.draws_text import TextOptions
 from partita.posterior.diagnostics import diagnose
@@ -54,10 +54,8 @@ def summarize(
     with progress.task("Reading the draws"):
         found, headings = open_draws(draws, reading.var, options, common.jobs)
     notice(
-        paragraph(
-            f"Read {counted(found.n_draws, 'draw')} of {counted(found.n_items, 'item')} in "
-            f"{counted(found.n_chains, 'chain')} from {found.source}."
-        )
+        f"Read {counted(found.n_draws, 'draw')} of {counted(found.n_items, 'item')} in "
+        f"{counted(found.n_chains, 'chain')} from {found.source}."
     )
     best = clustering.estimate(found, common)
     findings = clustering.findings(best, diagnose(found, common.jobs), common)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -134,16 +133,9 @@ def _read_netcdf(data: bytes) -> Any:
 
 
 def _read_r(data: bytes) -> Any:
-    import rdata
+    from partita.io.r_objects import read_r  # it imports xarray
 
-    constructors = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "mcarray": lambda array, _: np.asarray(array).T,  # rjags: (item, draw, chain)
-    }
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # classes such as mcmc are read as the matrix they wrap
-        parsed = rdata.parser.parse_data(data, extension=".rda" if data[:2] == b"RD" else ".rds")
-        return rdata.conversion.convert(parsed, constructors)
+    return read_r(data)
 
 
 _READERS = {"NumPy": _read_numpy, "netCDF": _read_netcdf, "R": _read_r, "Parquet": read_parquet}

@@ -70,7 +70,9 @@ def _lines(text: str, separator: str) -> tuple[list[Line], list[Line], int]:
             lines.append(Line(number, line.rstrip(" ")))
     if not lines:
         raise InputError("The file is empty. Give a row for each draw and a column for each item.")
-    if all(line.text.endswith(separator) for line in lines[1:] or lines):
+    top, last = lines[0].text, lines[-1].text
+    last_has_name = not top.endswith(separator) and top.count(separator) == last.count(separator)
+    if not last_has_name and all(line.text.endswith(separator) for line in lines[1:]):
         lines = [Line(number, line.removesuffix(separator)) for number, line in lines]
     n_titles = 0
     while n_titles < len(lines) - 1 and _is_title(lines[n_titles].text, lines[-1].text, separator):

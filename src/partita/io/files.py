@@ -30,7 +30,7 @@ _KINDS = {
     "workbook": rb"\xd0\xcf\x11\xe0",
     "Parquet": rb"PAR1\x15",
     "netCDF": rb"\x89HDF|CDF[\x01\x02]",
-    "R": rb"RD[XA][23]\n|X\n\0\0\0",
+    "R": rb"RD[XA][23]\n|X\n\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n",
 }
 
 

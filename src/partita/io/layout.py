@@ -17,6 +17,7 @@ from partita.runtime.errors import InputError
 
 MAX_COLUMNS = 50_000
 _TOP = 60  # rows looked at to find the header
+_DASHES = re.compile("[-=\\N{EN DASH}\\N{EM DASH}]*")
 _BATCH = 500  # rows held as Python lists at a time
 
 
@@ -50,6 +51,9 @@ def find_layout(rows: Iterable[Sequence[str]], header: bool | None, skip: int) -
         if not header:
             notes.append("The first row was read as data. If it names the columns, use --header.")
     body = numbers[start + header :]
+    if header and len(body) and all(map(_DASHES.fullmatch, top[start + 1])):
+        notes.append("Left out the row of dashes below the header.")
+        body = body[1:]
     if len(body) == 0:
         raise InputError("The table has a header but no rows. Give a row for each item.")
     columns = _as_columns(grid, body, n_cells[body], n_used[body])

@@ -13,7 +13,7 @@ from partita.runtime.errors import InputError
 SPACES = " "  # as a separator, any run of them
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _SEPARATORS = "\t;|,"
-_SAMPLE_LINES, _SAMPLE_SIZE = 50, 2**16
+_SAMPLE_LINES, _SAMPLE_WIDTH = 50, 400
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 _DECIMAL_COMMA = re.compile(r"-?\d*(,\d+)?")
 
@@ -73,11 +73,11 @@ def ragged(place: str, n_cells: int, expected: int) -> InputError:
 
 
 def _sample(text: str) -> list[str]:
-    """The start of the first lines that are neither empty nor comments."""
+    """The first lines that are neither empty nor comments."""
     lines: list[str] = []
     for match in re.finditer(r"[^\n]+", text):
         if match[0].strip() and not match[0].startswith("#"):
-            lines.append(match[0][: _SAMPLE_SIZE // _SAMPLE_LINES].strip(" "))
+            lines.append(match[0].strip(" "))
         if len(lines) == _SAMPLE_LINES:
             break
     return lines
@@ -93,7 +93,8 @@ def _find_separator(lines: list[str], prose: bool) -> str:
     if len(common) > 1:
         import clevercsv
 
-        dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=common)
+        starts = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
+        dialect = clevercsv.Detector().detect(starts, delimiters=common)
         return dialect.delimiter if dialect and dialect.delimiter in common else common[0]
     if common:
         return common[0]

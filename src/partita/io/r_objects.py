@@ -1,0 +1,35 @@
+"""The objects in an .rds or .RData file, as arrays, DataFrames, lists and dictionaries."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from rdata import conversion, parser
+
+_CODE = (parser.RObjectType.CLO, parser.RObjectType.ENV, parser.RObjectType.BCODE)
+_CLASSES = {
+    **conversion.DEFAULT_CLASS_MAP,
+    "mcarray": lambda array, _: np.asarray(array).T,  # rjags: (item, draw, chain)
+}
+
+
+class _Converter(conversion.SimpleConverter):
+    """rdata's own fails on some functions, which workspaces hold, and flattens matrices of text."""
+
+    def _convert_next(self, data: Any) -> Any:
+        kind = data.info.type if isinstance(data, parser.RObject) else None
+        if kind in _CODE:
+            return None
+        value = super()._convert_next(data)
+        if kind == parser.RObjectType.STR and isinstance(value, np.ndarray):
+            shape = conversion.convert_attrs(data, self._convert_next).get("dim", -1)
+            return value.reshape(shape, order="F")
+        return value
+
+
+def read_r(data: bytes) -> Any:
+    """The one object of an .rds file, or those of an .RData file by name."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # classes such as mcmc are read as the matrix they wrap
+        parsed = parser.parse_data(data, extension=".rda" if data[:2] == b"RD" else ".rds")
+        return _Converter(_CLASSES).convert(parsed)
