@@ -3,6 +3,13 @@ from .evidence.modal import modal_evidence as modal_evidence
 from .evidence.selection import select_latent_classes as select_latent_classes
 from .io.draws import read_draws as read_draws
 from .io.tables import read_table as read_table
+from .mixtures.families.categorical import Categorical as Categorical
+from .mixtures.families.gaussian import Gaussian as Gaussian
+from .mixtures.families.poisson import Poisson as Poisson
+from .mixtures.priors import DirichletProcess as DirichletProcess
+from .mixtures.priors import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures
+from .mixtures.priors import PitmanYor as PitmanYor
+from .mixtures.sampler import sample as sample
 from .partitions.counting import all_partitions as all_partitions
 from .partitions.counting import bell as bell
 from .partitions.counting import stirling as stirling

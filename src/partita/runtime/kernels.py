@@ -50,6 +50,11 @@ def inplace(function: Function) -> Function:
     return _compile(function, **_INPLACE)
 
 
+def pasted(function: Function) -> Function:
+    """A function whose body is pasted into its callers. Unlike `inplace`, it may return a view."""
+    return _compile(function, inline="always")
+
+
 def compiled_methods(cls: type[Record]) -> type[Record]:
     """Let kernels call the methods of a NamedTuple. They are `inplace`, and inlined.
 

@@ -1,0 +1,134 @@
+"""One Markov chain: its start, its schedule of moves, and its record."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from partita.mixtures.families.base import Columns
+from partita.mixtures.model import Model
+from partita.mixtures.moves.split_merge import split_or_merge
+from partita.mixtures.moves.sweep import sweep
+from partita.mixtures.state import (
+    UNPLACED,
+    State,
+    clusters,
+    is_full,
+    log_posterior,
+    new_state,
+    resum,
+)
+from partita.runtime.arrays import Floats, Ints
+from partita.runtime.kernels import kernel
+from partita.runtime.threads import checkpoint
+
+_CHUNK = 2e8  # multiplications in one call of the kernel: about 50 ms
+_RESUM_EVERY = 32
+
+
+class Schedule(NamedTuple):
+    """The moves in one iteration. A fraction of a proposal means one every few iterations."""
+
+    sweep: bool = True
+    plain: float = 0.5
+    guided: float = 0.25
+
+
+_WARMING = Schedule(plain=1.0, guided=1.0)
+
+
+class Record(NamedTuple):
+    """What a chain keeps of its iterations."""
+
+    labels: Ints
+    log_posterior: Floats
+
+
+class Chain:
+    """A chain on the rows `items` of `data`, from `labels`. A sweep places unplaced items."""
+
+    def __init__(self, model: Model, data: list[Columns], labels: Ints, rng: Generator) -> None:
+        self.prior, self.rng = model.prior, rng
+        likelihood, self.widths, self.hyper = model.bind(data)
+        items = np.flatnonzero(labels != UNPLACED)
+        self.state = new_state(likelihood, self.widths, self.prior, items, labels)
+
+    @property
+    def cost(self) -> float:
+        """About how many multiplications an iteration takes now."""
+        n_clusters = int(self.state.counters["n_clusters"][0])
+        return (len(self.state.items) + 60) * (n_clusters + 3) * (self.widths.stats + 12)
+
+    def admit(self, items: Ints) -> None:
+        """Go on with `items`, which include those in play so far."""
+        s = self.state
+        self.state = new_state(s.likelihood, self.widths, self.prior, items, s.labels)
+
+    def run(self, n_kept: int, thin: int = 1, schedule: Schedule = Schedule()) -> Record:  # noqa: B008
+        """Make `n_kept` x `thin` iterations, keeping the last of each `thin`."""
+        record = Record(np.empty((n_kept, len(self.state.labels)), np.int32), np.empty(n_kept))
+        done = 0
+        while done < n_kept * thin:
+            checkpoint()
+            stop = min(n_kept * thin, done + 1 + int(_CHUNK / self.cost))
+            done = _advance(self.state, schedule, self.rng, done, stop, thin, record)
+            if done < stop:
+                self._make_room()
+        return record
+
+    def _make_room(self) -> None:
+        counters = self.state.counters
+        self.admit(self.state.items)
+        self.state.counters["cursor"] = counters["cursor"]
+
+
+def warmed_up(
+    model: Model, data: list[Columns], n_seeds: int, n_warmup: int, rng: Generator
+) -> Chain:
+    """A chain that began with `n_seeds` clusters and has made `n_warmup` iterations.
+
+    On a long table it first runs on growing samples of the rows, where wrong turns cost little.
+    """
+    order = rng.permutation(len(data[0].values))
+    stages = [len(order)]
+    while stages[0] > 2000:
+        stages.insert(0, stages[0] // 4)
+    labels = np.full(len(order), UNPLACED)
+    seeds = order[: stages[0] if n_seeds == 1 else min(n_seeds, stages[0])]
+    labels[seeds] = np.arange(len(seeds)) % n_seeds
+    chain = Chain(model, data, labels, rng)
+    for size in stages:
+        chain.admit(np.sort(order[:size]))
+        n_iterations = n_warmup if size == len(order) else max(20, 300_000 // size)
+        if n_iterations:
+            chain.run(1, n_iterations, _WARMING if size == stages[0] else Schedule())
+    return chain
+
+
+@kernel
+def _advance(
+    s: State, schedule: Schedule, rng: Generator, start: int, stop: int, thin: int, record: Record
+) -> int:
+    """Make iterations `start` to `stop`, or until there is no room. Returns the next to make."""
+    counters = s.counters[0]
+    for step in range(start, stop):
+        t = counters.iteration
+        if t % _RESUM_EVERY == 0:
+            resum(s)
+        counters.iteration += 1
+        if schedule.sweep:
+            if is_full(s) or not sweep(s, rng):
+                return step
+            s.likelihood.learn(s.stats, s.params, clusters(s), rng)
+        n_plain = int((t + 1) * schedule.plain) - int(t * schedule.plain)
+        n_guided = int((t + 1) * schedule.guided) - int(t * schedule.guided)
+        for proposal in range(n_plain + n_guided):
+            if is_full(s):
+                return step
+            split_or_merge(s, proposal >= n_plain, rng)
+        if (step + 1) % thin == 0:
+            kept = record.labels[step // thin]
+            for i in range(len(kept)):
+                kept[i] = s.labels[i]
+            record.log_posterior[step // thin] = log_posterior(s)
+    return stop

@@ -1,0 +1,1 @@
+"""Families: the distribution of a cluster's rows, and the prior on its parameters."""

@@ -1,0 +1,171 @@
+"""Split a cluster or merge two: Dahl's (2003) sequential allocation, in growing batches.
+
+Two anchor items are drawn. If they share a cluster, its other members go one by one, in random
+order, to either anchor's side, in proportion to that side's size and predictive density. If not,
+their clusters are merged, and the chance of allocating them as they are enters the acceptance
+ratio. Predictive densities are renewed only between batches, so that they vectorise.
+
+A guided proposal first gives each side a head start, from a few rounds of k-means on some members.
+It depends on the members but not on their labels, as in Jain and Neal (2004), so the move stays
+exact. It finds separate clusters in many dimensions; the plain one merges overlapping clusters.
+"""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from partita.mixtures.families.base import BATCH
+from partita.mixtures.state import (
+    State,
+    clear,
+    close_cluster,
+    combine,
+    log_cluster_term,
+    open_cluster,
+    set_log_density,
+)
+from partita.runtime import elementary
+from partita.runtime.arrays import Floats, Ints
+from partita.runtime.kernels import inplace
+
+# Rows of `spare_stats`. The first two kinds have one row for each side.
+_ALLOCATED, _HEAD_START, _SUM = 0, 2, 4
+
+
+@inplace
+def split_or_merge(s: State, guided: bool, rng: Generator) -> None:
+    """Make one proposal. The state must have room for another cluster."""
+    n = len(s.items)
+    if n < 2:
+        return
+    first = int(rng.random() * n)
+    second = (first + 1 + int(rng.random() * (n - 1))) % n
+    i, j = np.int64(s.items[first]), np.int64(s.items[second])
+    left, right = np.int64(s.labels[i]), np.int64(s.labels[j])
+    threshold = math.log(rng.random() + 1e-300)
+    n_clusters, spare = s.counters[0].n_clusters, s.spare_stats
+    merging = left != right
+    floor = -np.inf
+    if merging:
+        floor = threshold + _log_split_odds(
+            s, s.stats[left], s.stats[right], s.sizes[left], s.sizes[right], n_clusters - 1
+        )
+        if floor > 0:  # no allocation is likelier than certain
+            return
+    members = s.members[: _shuffle_members(s, i, j, rng)]
+    _start_sides(s, i, j, members[: BATCH * guided])
+    log_proposal, n_right = _allocate(s, members, right if merging else -1, floor, rng)
+    if merging:
+        if log_proposal > floor:
+            combine(s.stats[left], s.stats[left], 1.0, s.stats[right])
+            s.sizes[left] += s.sizes[right]
+            close_cluster(s, right)
+            for item in members:
+                s.labels[item] = left
+            s.labels[j] = left
+        return
+    n_left = s.sizes[left] - n_right
+    odds = _log_split_odds(s, spare[_ALLOCATED], spare[_ALLOCATED + 1], n_left, n_right, n_clusters)
+    if odds - log_proposal > threshold:
+        right = s.labels[j] = open_cluster(s)
+        combine(s.stats[left], spare[_ALLOCATED], 0.0, spare[_ALLOCATED])
+        combine(s.stats[right], spare[_ALLOCATED + 1], 0.0, spare[_ALLOCATED + 1])
+        s.sizes[left], s.sizes[right] = n_left, n_right
+        for position in range(len(members)):
+            if s.sides[position]:
+                s.labels[members[position]] = right
+
+
+@inplace
+def _log_split_odds(
+    s: State, left: Floats, right: Floats, n_left: float, n_right: float, n_merged: int
+) -> float:
+    """The log posterior odds of two clusters against their union, which makes `n_merged`."""
+    whole = s.spare_stats[_SUM]
+    combine(whole, left, 1.0, right)
+    apart = log_cluster_term(s, left, n_left) + log_cluster_term(s, right, n_right)
+    together = log_cluster_term(s, whole, n_left + n_right)
+    return s.log_v[n_merged + 1] - s.log_v[n_merged] + apart - together
+
+
+@inplace
+def _shuffle_members(s: State, i: int, j: int, rng: Generator) -> int:
+    """Put the other items of the anchors' clusters in `members`, and return their number."""
+    members, labels, n = s.members, s.labels, 0
+    left, right = labels[i], labels[j]
+    for item in s.items:
+        members[n] = item
+        n += ((labels[item] == left) | (labels[item] == right)) & (item != i) & (item != j)
+    for position in range(1, n):
+        other = np.uint32(rng.random() * (position + 1))
+        members[position], members[other] = members[other], members[position]
+    return n
+
+
+@inplace
+def _start_sides(s: State, i: int, j: int, guides: Ints) -> None:
+    """Put an anchor on each side, and share out the `guides` as the sides' head starts."""
+    spare, odds = s.spare_stats, s.odds[0]
+    for row in range(_SUM):
+        clear(spare[row])
+    s.likelihood.observe(spare[_ALLOCATED], i, 1.0)
+    s.likelihood.observe(spare[_ALLOCATED + 1], j, 1.0)
+    for _ in range(4 if len(guides) else 0):
+        _renew_predictives(s)
+        _compare_sides(s, guides, odds)
+        clear(spare[_HEAD_START])
+        clear(spare[_HEAD_START + 1])
+        for b in range(len(guides)):
+            s.likelihood.observe(spare[_HEAD_START + (odds[b] > 1)], np.int64(guides[b]), 1.0)
+
+
+@inplace
+def _allocate(
+    s: State, members: Ints, right: int, floor: float, rng: Generator
+) -> tuple[float, float]:
+    """Draw each member's side or, given the cluster `right`, follow its label.
+
+    Returns the log probability of that, or any value once it is below `floor`, and the number of
+    items on the right.
+    """
+    n_left = n_right = probability = 1.0
+    log_probability, done, renewal, odds = 0.0, 0, 0, s.odds[0]
+    while done < len(members) and log_probability > floor:
+        if done >= renewal:
+            _renew_predictives(s)
+            renewal = done + 2 + done // 2
+        batch = members[done : min(renewal, done + BATCH)]
+        _compare_sides(s, batch, odds)
+        for b in range(len(batch)):
+            to_left, to_right = n_left - s.discount, (n_right - s.discount) * odds[b]
+            if right < 0:
+                side = rng.random() * (to_left + to_right) < to_right
+            else:
+                side = s.labels[batch[b]] == right
+            probability *= (to_right if side else to_left) / (to_left + to_right)
+            if probability < 1e-200:
+                log_probability, probability = log_probability + math.log(probability), 1.0
+            n_left, n_right, s.sides[done + b] = n_left + (not side), n_right + side, side
+            s.likelihood.observe(s.spare_stats[_ALLOCATED + side], np.int64(batch[b]), 1.0)
+        done += len(batch)
+    return log_probability + math.log(probability), n_right
+
+
+@inplace
+def _renew_predictives(s: State) -> None:
+    spare = s.spare_stats
+    for side in range(2):
+        combine(spare[_SUM], spare[_ALLOCATED + side], 1.0, spare[_HEAD_START + side])
+        s.likelihood.set_predictive(spare[_SUM], s.spare_params[side])
+
+
+@inplace
+def _compare_sides(s: State, batch: Ints, odds: Floats) -> None:
+    """Each item's predictive density on the right, over that on the left."""
+    left, right = s.logs[0], s.logs[1]
+    s.likelihood.load_batch(batch)
+    set_log_density(s, s.spare_params[0], batch, left)
+    set_log_density(s, s.spare_params[1], batch, right)
+    for b in range(len(batch)):
+        odds[b] = elementary.exp(min(max(right[b] - left[b], -100.0), 100.0))
