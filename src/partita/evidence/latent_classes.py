@@ -58,7 +58,7 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
     After `fit`: `labels_` (from 0, largest class first), `weights_`, `profiles_` (the probability
     of each level in each class), `log_likelihood_`, `n_parameters_` (the continuous ones),
     `n_reached_best_` (of the random starts), `n_iter_` (over all starts), `converged_`,
-    `identified_`, `cuts_` and `left_out_`.
+    `identified_` and `coding_` (the variables' `levels` and `cuts`, and the columns `left_out`).
 
     >>> answers = [["yes", "yes", "yes"]] * 6 + [["no", "no", "no"]] * 4
     >>> model = LatentClassModel(n_classes=2, random_state=0).fit(answers)
@@ -155,7 +155,7 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
     @property
     def profiles_(self) -> pd.DataFrame:
         """A row for each variable and level, and a column for each class."""
-        pairs = [(name, level) for name, levels in self._coding.levels.items() for level in levels]
+        pairs = [(name, level) for name, levels in self.coding_.levels.items() for level in levels]
         return pd.DataFrame(
             self._fit.state[:-1, : len(self.weights_)],
             pd.MultiIndex.from_tuples(pairs, names=["variable", "level"]),
@@ -164,7 +164,7 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
     @property
     def identified_(self) -> bool:
         """False where other parameters always fit as well, so that the profiles are arbitrary."""
-        return is_identified(self._fit.model, self._coding.n_levels)
+        return is_identified(self._fit.model, self.coding_.n_levels)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -180,7 +180,7 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
         state = fit.state.copy()
         state[:, :n_classes] = state[:, order]
         self._fit, self._data = replace(fit, state=state), data
-        self._coding: Coding = problem.coding
+        self.coding_: Coding = problem.coding
         self.labels_ = expected(data, state)[1].argmax(axis=1)[problem.pattern_of_row]
         self.weights_ = state[-1, :n_classes].copy()
         self.log_likelihood_ = fit.log_likelihood
@@ -190,7 +190,6 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
             fit.n_steps,
             fit.converged,
         )
-        self.cuts_, self.left_out_ = problem.coding.cuts, problem.coding.left_out
         names = [column.name for column in problem.coding.schema.columns]
         self.n_features_in_ = len(names)
         self.__dict__.pop("feature_names_in_", None)
@@ -204,8 +203,8 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
     def _evaluate(self, X: Any) -> tuple[Floats, Floats]:
         check_is_fitted(self)
         _check_shape(X, self.n_features_in_)
-        codes = self._coding.apply(X).codes
-        data, pattern_of_row = merge_rows(codes, self._coding.n_levels, np.ones(codes.shape[1]))
+        codes = self.coding_.apply(X).codes
+        data, pattern_of_row = merge_rows(codes, self.coding_.n_levels, np.ones(codes.shape[1]))
         _, memberships, log_probabilities = expected(data, self._fit.state)
         return memberships[pattern_of_row], log_probabilities[pattern_of_row]
 
@@ -219,5 +218,6 @@ def _check_shape(X: Any, n_columns: int | None = None) -> None:
         raise InputError("Expected a 2D array. Reshape your data to rows x variables.")
     if n_columns not in (None, width):
         raise InputError(
-            f"X has {width} features, but LatentClassModel is expecting {n_columns} features as input."
+            f"X has {width} features, but LatentClassModel is expecting {n_columns} features "
+            "as input."
         )

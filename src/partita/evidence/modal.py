@@ -15,6 +15,7 @@ from partita.evidence.integral import integrate
 from partita.runtime.arrays import Floats
 from partita.runtime.errors import check_choice, check_count
 from partita.runtime.seeds import Seed, generator
+from partita.tables.items import Coding
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,14 +46,19 @@ class ModalEvidence:
         return self._sample.n_rows
 
     @property
+    def coding(self) -> Coding | None:
+        """How the table's columns became variables, or None where counts were given."""
+        return self._sample.coding
+
+    @property
     def cuts(self) -> Mapping[str, Floats]:
         """Where each measurement was cut."""
-        return self._sample.coding.cuts if self._sample.coding else {}
+        return self.coding.cuts if self.coding else {}
 
     @property
     def left_out(self) -> Mapping[str, str]:
         """Why each unused column is unused."""
-        return self._sample.coding.left_out if self._sample.coding else {}
+        return self.coding.left_out if self.coding else {}
 
     @property
     def log_bayes_factor(self) -> float:

@@ -14,6 +14,8 @@ from partita.tables.discretize import bin_of, check_bins, fisher_cuts
 from partita.tables.schema import Schema
 from partita.tables.table import Table, as_frame, as_table, encode, is_labelled
 
+_MAX_NUMBERED = 60
+
 
 @dataclass(frozen=True, eq=False)
 class Coding:
@@ -62,14 +64,35 @@ def as_items(data: Any, n_bins: int = 2, weights: Floats | None = None) -> Items
     return Coding(table.schema, levels, cuts, left_out).apply(table)
 
 
-def as_item_table(data: Any) -> Table:
-    """`as_table`, but an array of whole numbers is taken as codes, however many there are."""
+def as_item_table(data: Any, **options: Any) -> Table:
+    """`as_table` for models of categories, where a cut would merge levels that have no order.
+
+    A column that counts up from 0 or 1 is taken as codes even if they are many, and so is every
+    column of an array of whole numbers.
+    """
     if isinstance(data, Table):
         return data
     frame = as_frame(data)
     numeric = not is_labelled(data) and all(dtype.kind in "iuf" for dtype in frame.dtypes)
-    are_codes = numeric and not (np.abs(np.modf(frame.to_numpy())[0]) > 0).any()
-    return as_table(frame, categorical=frame.columns if are_codes and len(frame) > 1 else ())
+    if numeric and len(frame) > 1 and not (np.abs(np.modf(frame.to_numpy())[0]) > 0).any():
+        return as_table(frame, categorical=frame.columns)
+    table = as_table(frame, **options)
+    measurements = zip(table.measurement_names, table.measurements.T, strict=True)
+    codes = [
+        name for name, x in measurements if name not in options.get("numeric", ()) and _counts_up(x)
+    ]
+    if not codes:
+        return table
+    return as_table(frame, **options | {"categorical": [*options.get("categorical", ()), *codes]})
+
+
+def _counts_up(numbers: Floats) -> bool:
+    """Whether the values are 1, 2, ..., m (or from 0) with hardly a gap, and repeat."""
+    values = numbers[~np.isnan(numbers)]
+    if values.min() not in (0, 1) or values.max() > _MAX_NUMBERED or (values % 1).any():
+        return False
+    n_distinct = len(pd.unique(values))
+    return bool(n_distinct >= 0.9 * values.max() and len(values) >= 5 * n_distinct)
 
 
 def _numbers(table: Table) -> dict[str, Floats]:

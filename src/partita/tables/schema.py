@@ -53,12 +53,12 @@ def infer_schema(
     chosen: dict[str, str] = {}
     options = {"numeric": numeric, "categorical": categorical, "counts": counts, "ignore": ignore}
     for option, names in options.items():
-        for name in _known(frame, option, names):
+        for name in known_columns(frame, option, names):
             if chosen.setdefault(name, option) != option:
                 raise InputError(
                     f"Column {name!r} is in both --{chosen[name]} and --{option}. Keep it in one."
                 )
-    wanted = set(frame.columns if columns is None else _known(frame, "columns", columns))
+    wanted = set(frame.columns if columns is None else known_columns(frame, "columns", columns))
 
     def role(name: str) -> Column:
         column, option = frame[name], chosen.get(name)
@@ -84,7 +84,8 @@ def infer_schema(
     return schema
 
 
-def _known(frame: pd.DataFrame, option: str, names: Names) -> list[str]:
+def known_columns(frame: pd.DataFrame, option: str, names: Names) -> list[str]:
+    """The names given for `option`, as text, once each is known to be a column."""
     several = isinstance(names, Iterable) and not isinstance(names, str)
     texts = [str(name) for name in (names if several else [names])]  # type: ignore[union-attr]
     for text in texts:

@@ -137,7 +137,8 @@ def as_frame(data: Any) -> pd.DataFrame:
     if frame.empty:
         lacking = "feature(s)" if len(frame) else "row(s)"
         raise InputError(
-            f"The table is empty: 0 {lacking} (shape={frame.shape}) while a minimum of 1 is required."
+            f"The table is empty: 0 {lacking} (shape={frame.shape}) "
+            "while a minimum of 1 is required."
         )
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     if frame.columns.has_duplicates:
