@@ -78,7 +78,6 @@ QUIET = {
     "cp1252": EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
     "utf-16": TABLE.to_csv(index=False, sep="\t").encode("utf-16"),
     "tabs and decimal commas": TABLE.to_csv(index=False, sep="\t", decimal=","),
-    "quoted decimal commas": TABLE.to_csv(index=False, decimal=","),
     "separator line": "sep=;\n" + EUROPEAN,
     "thousands points": EUROPEAN.replace("1200", "1.200").replace("31000", "31.000"),
     "thousands commas": CSV.replace("1200", '"1,200"').replace("31000", '"31,000"'),
@@ -106,6 +105,7 @@ NOTED = {
     "group names": ("Who,,Health,Money,,Habits\n" + CSV, "Skipped 1 row"),
     "excel title": (workbook(Data=[["Survey"], [], *ROWS]), "Skipped 2 rows"),
     "dashes": (f"{HEADER}\n,,,-,-,\n{BODY}", "row of dashes"),
+    "quoted decimal commas": (TABLE.to_csv(index=False, decimal=","), "commas as decimal marks"),
     "case": (CSV.replace(",male", ",Male", 1), "'Male' as 'male'"),
     "total": (CSV + "Total,,,5.875,38920,\n", "labelled 'Total'"),
 }

@@ -98,7 +98,7 @@ def _is_header(first: list[str], values: NDArray[Any], body: NDArray[Any], quote
     if distinct and len(first) > 1 and not first[0]:
         return True  # above row names
     if body.dtype == object and np.isnan(as_numbers(body[0])).mean() > 0.5:
-        reused = pd.Series(first).isin(body.ravel())
+        reused = pd.Series(first, dtype=object).isin(body.ravel())
         if distinct and reused.any() and not reused.all():
             raise _ambiguous_header()
         return distinct and not reused.any()

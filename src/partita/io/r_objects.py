@@ -17,12 +17,13 @@ class _Converter(conversion.SimpleConverter):
     """rdata's own fails on some functions, which workspaces hold, and flattens matrices of text."""
 
     def _convert_next(self, data: Any) -> Any:
-        kind = data.info.type if isinstance(data, parser.RObject) else None
+        node = data.object if isinstance(data, parser.RData) else data
+        kind = node.info.type
         if kind in _CODE:
             return None
         value = super()._convert_next(data)
         if kind == parser.RObjectType.STR and isinstance(value, np.ndarray):
-            shape = conversion.convert_attrs(data, self._convert_next).get("dim", -1)
+            shape = conversion.convert_attrs(node, self._convert_next).get("dim", -1)
             return value.reshape(shape, order="F")
         return value
 

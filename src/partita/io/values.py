@@ -58,7 +58,12 @@ class Converter:
 
     def _mark(self, name: str, sample: list[str], own: str, shown: set[str]) -> str:
         """The decimal mark: as the column shows it, or else as the other columns do."""
-        if own or (len(shown) == 1 and (self.separator or shown == {"."})):
+        if own.startswith(",") and self.separator == ",":
+            self.notes.append(
+                f"Column {name!r}: read its commas as decimal marks. "
+                "If its cells are lists, name the column in --verbatim."
+            )
+        if own or shown == {"."} or (shown == {","} and self.separator not in (None, ",")):
             return own[0] if own else next(iter(shown))
         doubtful = "[.,]" if self.separator == ";" or (self.separator and shown) else ","
         for cell in sample:

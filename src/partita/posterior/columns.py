@@ -91,6 +91,8 @@ def _bookkeeping(
 
 def _restarts(counter: NDArray[np.float64]) -> NDArray[Any] | None:
     """Each row's chain, if `counter` rises and starts afresh at the same value."""
+    if not np.isfinite(counter).all():
+        return None
     steps = np.diff(counter)
     fresh = counter == counter[0]
     if fresh.sum() > 1 and ((steps > 0) != fresh[1:]).all() and (steps != 0).all():
@@ -111,6 +113,8 @@ def _unnamed_counters(take: Take, n_columns: int) -> tuple[set[int], NDArray[Any
         return set(), None
     for position in (1, 0) if n_columns > 2 else (0,):
         counter = numbers[:, position]
+        if not np.isfinite(numbers[:, : position + 1]).all():
+            continue
         chain = _restarts(counter)
         within = np.ones(len(counter) - 1, bool) if chain is None else np.diff(chain) == 0
         steps = np.diff(counter)[within]
