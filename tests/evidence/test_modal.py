@@ -136,3 +136,9 @@ def test_the_plain_harmonic_mean_is_right_only_where_the_posterior_is_like_the_p
 def test_bad_counts(counts):
     with pytest.raises(InputError):
         modal_evidence(counts=counts)
+
+
+def test_counts_are_not_mistaken_for_observations():
+    with pytest.raises(InputError, match="counts="):
+        modal_evidence([40, 30, 30])
+    assert modal_evidence([0, 1, 1]).il == modal_evidence(counts=iter([[1, 2]])).il

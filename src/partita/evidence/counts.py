@@ -1,6 +1,6 @@
 """Counts of levels, and the likelihood of the modal model as a function of its error rate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,6 +74,12 @@ def as_sample(table: Any, counts: Any, n_bins: int) -> Sample:
         raise InputError("Give either a table, or counts= with the count of each level.")
     if table is None:
         return _given_counts(counts)
+    is_flat = isinstance(table, list | tuple) and all(type(cell) is int for cell in table)
+    if is_flat and max(table, default=0) > len(table):
+        raise InputError(
+            "These numbers look like counts. Pass them as counts=, "
+            "or as a pandas Series if each is one observation."
+        )
     items = as_items(table, n_bins)
     n_levels = items.coding.n_levels
     tallies = [
@@ -85,6 +91,8 @@ def as_sample(table: Any, counts: Any, n_bins: int) -> Sample:
 
 
 def _given_counts(counts: Any) -> Sample:
+    if isinstance(counts, Iterator):
+        counts = list(counts)
     if isinstance(counts, pd.DataFrame):
         counts = dict(counts.iterrows())
     elif not isinstance(counts, Mapping):

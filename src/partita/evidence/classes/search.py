@@ -49,7 +49,9 @@ def search(
     inherited = [split_to(data, fit.state, model.n_classes, rng) for fit in nested]
     races = [Race(data, model, np.concatenate([states, *inherited]), max_iter)]
     races[0].run(n_jobs)
-    if not model.free and model.n_classes > 1:
+    # A free model has fewer local optima: it needs moves only if little else vouches for its best.
+    agreement = np.mean(races[0].values >= races[0].values.max() - races[0].same)
+    if model.n_classes > 1 and not (model.free and (nested or agreement >= 0.8)):
         races += _move_modes(races[0], n_init, rng, n_jobs)
     winner = max(races, key=lambda race: race.values.max())
     best = int(winner.values.argmax())
@@ -73,11 +75,12 @@ def _move_modes(
     untried = list(zip(first.values, first.states, strict=True))
     races: list[Race] = []
     tried = np.empty(0)
-    n_failures = 0
-    while untried and n_failures < _MAX_FAILURES and len(races) < _MAX_MOVES:
+    n_failures, max_failures = 0, 1 if first.model.free else _MAX_FAILURES
+    while untried and n_failures < max_failures and len(races) < _MAX_MOVES:
         value, state = max(untried, key=lambda optimum: optimum[0])
         tried = np.append(tried, value)
         starts = neighbours(data, state, expected(data, state)[0], n_starts, rng)
+        starts = starts[:n_starts] if first.model.free else starts  # no single mode sticks there
         race = Race(data, first.model, starts, first.max_iter)
         race.run(n_jobs, to_beat=best)
         races.append(race)
