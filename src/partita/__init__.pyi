@@ -2,9 +2,13 @@ from .evidence.latent_classes import LatentClassModel as LatentClassModel
 from .evidence.modal import modal_evidence as modal_evidence
 from .evidence.selection import select_latent_classes as select_latent_classes
 from .io.draws import read_draws as read_draws
+from .io.posterior import load as load
+from .io.posterior import save as save
 from .io.tables import read_table as read_table
+from .mixtures.estimator import BayesianMixture as BayesianMixture
 from .mixtures.families.categorical import Categorical as Categorical
 from .mixtures.families.gaussian import Gaussian as Gaussian
+from .mixtures.families.modal import Modal as Modal
 from .mixtures.families.poisson import Poisson as Poisson
 from .mixtures.priors import DirichletProcess as DirichletProcess
 from .mixtures.priors import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures

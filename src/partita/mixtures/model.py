@@ -76,7 +76,7 @@ class Model:
         return total
 
 
-def take_rows(data: list[Columns], rows: np.ndarray) -> list[Columns]:
+def take_rows(data: list[Columns], rows: np.ndarray | slice) -> list[Columns]:
     """Some rows of each block."""
     return [cells._replace(values=cells.values[rows]) for cells in data]
 

@@ -117,7 +117,7 @@ def combine(out: Floats, first: Floats, weight: float, second: Floats) -> None:
 @inplace
 def resum(s: State) -> None:
     """Sum the statistics afresh, which sheds the rounding errors of adding and taking out."""
-    for k in clusters(s):
+    for k in range(len(s.stats)):
         clear(s.stats[k])
     for i in s.items:
         if s.labels[i] != UNPLACED:

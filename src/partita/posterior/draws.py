@@ -109,6 +109,13 @@ class Draws:
         """The number of chains."""
         return len(self.chain_lengths)
 
+    @property
+    def n_clusters_posterior(self) -> pd.Series:
+        """The probability of each number of clusters that occurs."""
+        shares = np.bincount(self.n_clusters, self.weights).round(12)
+        occurring = pd.Index(np.flatnonzero(shares), name="n_clusters")
+        return pd.Series(shares[occurring], occurring, name="probability")
+
     def by_item(self, values: np.ndarray, name: str | None = None) -> Any:
         """`values`, a row per item, under the items' names where they have names."""
         if self.items is None:
