@@ -29,6 +29,11 @@ class Race:
         self.same = _SAME * self._size  # optima this close count as one
         self._work_per_cycle = 3 * states.shape[2] * (data.entries.size + 4 * data.levels.size)
 
+    @property
+    def work(self) -> float:
+        """The products of probabilities taken so far."""
+        return float(self.n_steps.sum()) * self._work_per_cycle / 3
+
     def run(self, n_jobs: int | None, to_beat: float = -np.inf) -> None:
         """Climb until each start has settled or is hopeless."""
         running, n_cycles = np.arange(len(self.states)), 5

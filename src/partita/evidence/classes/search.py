@@ -14,6 +14,7 @@ from partita.evidence.classes.structure import Structure
 from partita.runtime.arrays import Floats
 
 _MAX_FAILURES, _MAX_MOVES = 3, 20
+_WORK_FOR_MOVES = 3e9  # large tables get fewer rounds of moves, but at least one
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,8 @@ def _move_modes(
         race = Race(data, first.model, starts, first.max_iter)
         race.run(n_jobs, to_beat=best)
         races.append(race)
+        if sum(done.work for done in races) > _WORK_FOR_MOVES:
+            break
         n_failures = 0 if race.values.max() > best + race.same else n_failures + 1
         best = max(best, race.values.max())
         untried += zip(race.values, race.states, strict=True)
