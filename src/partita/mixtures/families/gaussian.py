@@ -24,6 +24,7 @@ from partita.runtime.errors import InputError, check_between, check_choice
 COVARIANCES = ("full", "diagonal", "spherical")
 TYPICAL_VARIANCE = 0.5  # the prior mean of a cluster's variance, as a share of its column's
 MOST_FULL_COLUMNS = 1000
+TUNE = dict(kappa=lambda d: Scalar(math.log(0.1), 1.5, span=math.sqrt(d) / 2), dof=lambda j: Scalar(math.log(10 + j), 1.5, low=j + 1), g=lambda j: j + 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +109,10 @@ class Gaussian(Family):
         priors = scalar_priors(
             hyper,
             # Beyond this span, clusters would too often lie on top of one another.
-            (self.mean_precision, Scalar(math.log(0.1), 1.5, span=math.sqrt(d) / 2)),
-            (self.dof, Scalar(math.log(10 + joint), 1.5, low=joint + 1)),
+            (self.mean_precision, TUNE['kappa'](d)),
+            (self.dof, TUNE['dof'](joint)),
         )
-        shape_dof = 0.0 if self.scale is not None else joint + 1.0
+        shape_dof = 0.0 if self.scale is not None else TUNE['g'](joint)
         shared = (place.stats, place.params, hyper, priors, mean)
         learning = (self.mean is None, shape_dof, shape_dof / TYPICAL_VARIANCE)
         batch = np.zeros((d + 2, BATCH))
