@@ -13,11 +13,14 @@ import numba
 import platformdirs
 from numba.extending import overload_method
 
+from partita.runtime.linking import LINK_ONLY
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INPLACE = {"no_cpython_wrapper": True, "_nrt": False}
+_INNER = {"no_cpython_wrapper": True, "pipeline_class": LINK_ONLY}
+_INPLACE = {**_INNER, "_nrt": False}
 _PACKAGE = Path(__file__).parents[1]
 
 _exposed: dict[str, int] = {}
@@ -37,12 +40,12 @@ def kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call. It has no Python entry, so it compiles faster."""
-    return _compile(function, no_cpython_wrapper=True)
+    return _compile(function, **_INNER)
 
 
 def inline(function: Function) -> Function:
     """A `subkernel` that is copied into its callers: for short functions in inner loops."""
-    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+    return _compile(function, **_INNER, forceinline=True)
 
 
 def inplace(function: Function) -> Function:
