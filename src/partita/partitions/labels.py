@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from partita.runtime.arrays import Ints
 from partita.runtime.errors import InputError
-from partita.runtime.kernels import kernel
-from partita.runtime.threads import blocks, run_jobs
+from partita.runtime.kernels import kernel, unsigned
+from partita.runtime.sorting import shell_sort
+from partita.runtime.threads import run_on_rows
 
-_BLOCK = 2**17  # labels converted at a time: they stay in the processor's cache
+Place = Callable[[int, int], str]  # says where a row and an item are, for a message
 
 
 def as_partition(labels: Any, name: str = "labels", n_items: int | None = None) -> Ints:
@@ -28,22 +29,12 @@ def as_partition(labels: Any, name: str = "labels", n_items: int | None = None) 
             f"{name} has {len(values)} items where {n_items} are expected. "
             "Give one label for each item, in the same order."
         )
-    codes, _ = _canonical(values[None], lambda _, item: f"item {item + 1} of {name}")
-    return codes[0].astype(np.int64)
+    return _canonical(values[None], 1, lambda _, item: f"item {item + 1} of {name}")[0][0].astype(np.int64)
 
 
 def canonical_rows(values: NDArray[Any], n_jobs: int | None = -1) -> tuple[Ints, Ints]:
     """Each row in canonical form, in the narrowest unsigned type, and its number of clusters."""
-    n_rows, n_items = values.shape
-    n_clusters = np.empty(n_rows, np.int64)
-
-    def convert(rows: slice) -> Ints:
-        codes, n_clusters[rows] = _canonical(
-            values[rows], lambda row, item: f"draw {rows.start + row + 1}, item {item + 1}"
-        )
-        return codes.astype(np.min_scalar_type(n_clusters[rows].max() - 1))
-
-    return np.concatenate(run_jobs(convert, blocks(n_rows, _BLOCK // n_items), n_jobs)), n_clusters
+    return _canonical(values, n_jobs, lambda row, item: f"draw {row + 1}, item {item + 1}")
 
 
 def _as_vector(labels: Any, name: str) -> NDArray[Any]:
@@ -63,22 +54,32 @@ def _as_vector(labels: Any, name: str) -> NDArray[Any]:
     return values
 
 
-def _canonical(values: NDArray[Any], place: Callable[[int, int], str]) -> tuple[Ints, Ints]:
-    codes, n_codes = _integer_codes(values, place)
-    return codes, _order_by_size(codes, n_codes)
+def _canonical(values: NDArray[Any], n_jobs: int | None, place: Place) -> tuple[Ints, Ints]:
+    n_clusters = np.empty(len(values), np.int64)
+    out: Ints = np.empty(values.shape, np.uint8)
+
+    def convert(rows: slice) -> None:
+        block = values[rows]
+        if block.dtype.kind in "iu" and block.dtype.isnative:
+            block = np.require(block, requirements="CW")
+            if _order_by_size(block, out[rows], n_clusters[rows]):
+                return
+        codes = _integer_codes(block, lambda row, item: place(rows.start + row, item))
+        _order_by_size(codes, out[rows], n_clusters[rows])
+
+    run_on_rows(convert, values, n_jobs)
+    if n_clusters.max() > 256:
+        out = np.empty(values.shape, np.min_scalar_type(n_clusters.max() - 1))
+        run_on_rows(convert, values, n_jobs)
+    return out, n_clusters
 
 
-def _integer_codes(values: NDArray[Any], place: Callable[[int, int], str]) -> tuple[Ints, int]:
-    """A fresh int32 array with the same ties as `values`, and a bound on its entries."""
-    kind = values.dtype.kind
-    if kind in "iuf":
-        low, high = values.min(), values.max()
-        narrow = abs(float(low)) < 2**30 and float(high) - float(low) < _BLOCK
-        if narrow:
-            codes = values.astype(np.int32, order="C")
-            if kind != "f" or np.array_equal(codes, values):
-                codes -= int(low)
-                return codes, int(high) - int(low) + 1
+def _integer_codes(values: NDArray[Any], place: Place) -> Ints:
+    """Integers with the same ties as `values`, and a range no greater than their number."""
+    if values.dtype.kind == "f" and np.abs(values).max() < values.size / 2:
+        codes = values.astype(np.int64, order="C")
+        if np.array_equal(codes, values):
+            return codes
     try:
         flat, distinct = pd.factorize(values.ravel(), use_na_sentinel=False)
     except TypeError:
@@ -87,13 +88,13 @@ def _integer_codes(values: NDArray[Any], place: Callable[[int, int], str]) -> tu
         if fault := _fault(label):
             row, item = divmod(int(np.argmax(flat == code)), values.shape[1])
             raise InputError(f"The label at {place(row, item)} (counting from 1) {fault}")
-    return flat.astype(np.int32).reshape(values.shape), len(distinct)
+    return flat.reshape(values.shape)
 
 
 def _fault(label: Any) -> str | None:
     if pd.isna(label) is True or (isinstance(label, str) and not label.strip()):
         return "is missing. Every item needs a label: drop that draw or that item."
-    if isinstance(label, Real) and not (math.isfinite(label) and label == math.floor(label)):
+    if isinstance(label, Real) and not (math.isfinite(label) and label == int(label)):
         return (
             f"is {label}, not a whole number. "
             "Give cluster labels, not probabilities or continuous parameters."
@@ -102,30 +103,33 @@ def _fault(label: Any) -> str | None:
 
 
 @kernel
-def _order_by_size(codes: Ints, n_codes: int) -> Ints:
-    """Relabel each row in place, and return the number of clusters in each."""
+def _order_by_size(codes: Ints, out: Ints, n_clusters: Ints) -> bool:
+    """Fill in `out` and `n_clusters`, unless the codes are too far apart to index a table."""
     n_rows, n_items = codes.shape
-    n_clusters = np.empty(n_rows, np.int64)
-    size = np.zeros(n_codes, np.int32)
-    rank = np.empty(n_codes, np.int32)
-    order = np.empty(min(n_codes, n_items), np.int64)
+    flat = codes.reshape(-1)
+    low = high = flat[0]
+    for position in range(len(flat)):
+        low, high = min(low, flat[position]), max(high, flat[position])
+    if float(high) - float(low) > len(flat) + 1000 or abs(float(low)) > 2.0**52:
+        return False
+    size = np.zeros(np.int64(high) - np.int64(low) + 1, np.int64)
+    rank, order = np.zeros(len(size), np.int64), np.zeros(min(len(size), n_items), np.int64)
     for r in range(n_rows):
-        row = codes[r]
-        k = 0
+        row, k = codes[r], 0
         for i in range(n_items):
-            code = np.uint32(row[i])
+            code = unsigned(np.int64(row[i]) - np.int64(low))
             if size[code] == 0:
                 order[k] = i
                 k += 1
             size[code] += 1
         for c in range(k):
-            order[c] += (n_items - size[row[order[c]]]) << 32  # sorts by size, then by first item
-        order[:k].sort()
+            code = unsigned(np.int64(row[order[c]]) - np.int64(low))
+            order[c] += (n_items - size[code]) << 32  # sorts by size, then by first item
+            size[code] = 0
+        shell_sort(order[:k])
         for c in range(k):
-            first = row[order[c] & 0xFFFFFFFF]
-            rank[first] = c
-            size[first] = 0
+            rank[np.int64(row[order[c] & 0xFFFFFFFF]) - np.int64(low)] = c
         for i in range(n_items):
-            row[i] = rank[np.uint32(row[i])]
+            out[r, i] = rank[unsigned(np.int64(row[i]) - np.int64(low))]
         n_clusters[r] = k
-    return n_clusters
+    return True

@@ -17,17 +17,16 @@ class Overlaps(NamedTuple):
     cluster: Ints  # for each cell: its cluster in this partition,
     label: Ints  # its cluster in the other,
     first: Ints  # its first item,
-    count: Ints  # and its size
+    size: Ints  # and its size
 
 
 @subkernel
-def prepare_overlaps(labels: Ints) -> Overlaps:
-    """Sort the items of a partition by cluster. Labels are below the number of items."""
-    n_items = len(labels)
-    n_clusters = 0
+def prepare_overlaps(labels: Ints, n_other: int) -> Overlaps:
+    """Sort a partition's items by cluster. The others' labels will be below `n_other`."""
+    n_items, n_clusters = len(labels), 0
     for i in range(n_items):
         n_clusters = max(n_clusters, labels[i] + 1)
-    space = np.zeros((7, n_items + 1), np.uint32)
+    space = np.zeros((7, max(n_items, n_clusters, n_other) + 1), np.uint32)
     members, start, tally = space[0], space[1, : n_clusters + 1], space[2]
     for i in range(n_items):
         start[labels[i]] += 1
@@ -72,7 +71,7 @@ def own_sum(overlaps: Overlaps, f: Floats) -> float:
 @inplace
 def cross_sums(overlaps: Overlaps, n_cells: int, f: Floats) -> tuple[float, float]:
     """The sums of f(size) over the other partition's clusters, and over the cells."""
-    size, label, count = overlaps.tally, overlaps.label, overlaps.count
+    size, label, count = overlaps.tally, overlaps.label, overlaps.size
     other = joint = 0.0
     for cell in range(n_cells):
         size[label[cell]] += count[cell]

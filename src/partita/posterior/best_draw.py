@@ -66,7 +66,7 @@ def _similarity_bounds(problem: Problem, own_sums: Floats, n_jobs: int | None) -
 def _joint_bounds(draws: Ints, similarity: Floats, g: Floats) -> Floats:
     bounds = np.zeros(len(draws))
     for t in range(len(draws)):
-        groups = prepare_overlaps(draws[t])
+        groups = prepare_overlaps(draws[t], len(g))
         for k in range(len(groups.start) - 1):
             members = groups.members[groups.start[k] : groups.start[k + 1]]
             size = len(members)

@@ -93,7 +93,7 @@ def rhat_and_ess(trace: Floats) -> tuple[float, float]:
 def _traces(draws: Draws, n_jobs: int | None) -> dict[str, Floats]:
     problem = as_problem(draws, VI())
     one_draw = draws.labels[draws.chain_lengths[0] // 2].astype(np.int64)
-    estimate = descend(problem.thinned(32, np.random.default_rng(0)), one_draw)
+    estimate, _ = descend(problem.thinned(32, np.random.default_rng(0)), one_draw)
 
     def distance_to(labels: Ints) -> Floats:
         return distances(draws.labels, labels, problem.formula, n_jobs).round(12)

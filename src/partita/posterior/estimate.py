@@ -9,7 +9,6 @@ import numpy as np
 from partita.partitions.labels import as_partition
 from partita.partitions.losses import Loss, as_loss
 from partita.posterior.draws import Draws, as_draws
-from partita.posterior.expected import expected_loss
 from partita.posterior.matching import Matching, match, shares
 from partita.posterior.problem import as_problem
 from partita.posterior.search.strategy import search
@@ -126,14 +125,14 @@ def estimate(
     problem = as_problem(draws, loss, max_clusters)
     with progress.task("Choosing the clusters"):
         if method == "search":
-            found = search(problem, rng, n_jobs)
+            labels, least = search(problem, rng, n_jobs)
         else:
-            found = SIMPLE_METHODS[method](problem, n_jobs)
-    labels = as_partition(found)
+            labels = as_partition(SIMPLE_METHODS[method](problem, n_jobs))
+            least = problem.expected_loss(labels, n_jobs)
     return Estimate(
         labels=draws.by_item(labels, "cluster"),
         n_clusters=int(labels.max()) + 1,
-        expected_loss=expected_loss(draws, labels, loss, n_jobs),
+        expected_loss=least,
         loss=loss,
         method=method,
         draws=draws,

@@ -9,6 +9,7 @@ from partita.posterior.draws import Draws
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import kernel
 from partita.runtime.memory import check_fits
+from partita.runtime.sorting import shell_sort
 from partita.runtime.threads import run_on_rows
 
 
@@ -56,7 +57,7 @@ def shares(
 
 @kernel
 def _match(draws: Ints, weights: Floats, labels: Ints, first: Ints, matches: Ints) -> Floats:
-    cells = prepare_overlaps(labels)
+    cells = prepare_overlaps(labels, len(labels))
     n_items, n_clusters = len(labels), len(cells.start) - 1
     stability, jaccard = np.zeros(n_clusters), np.zeros(n_clusters)
     taken = np.zeros(n_clusters, np.int64)
@@ -64,13 +65,13 @@ def _match(draws: Ints, weights: Floats, labels: Ints, first: Ints, matches: Int
     for t in range(len(draws)):
         n_cells = cross(cells, draws[t])
         for cell in range(n_cells):
-            size[cells.label[cell]] += cells.count[cell]
-            order[cell] = ((n_items - cells.count[cell]) << 32) + cells.first[cell]
+            size[cells.label[cell]] += cells.size[cell]
+            order[cell] = ((n_items - cells.size[cell]) << 32) + cells.first[cell]
         for cell in range(n_cells):
-            k, count = cells.cluster[cell], cells.count[cell]
+            k, count = cells.cluster[cell], cells.size[cell]
             union = size[cells.label[cell]] + cells.start[k + 1] - cells.start[k] - count
             jaccard[k] = max(jaccard[k], count / union)
-        order[:n_cells].sort()
+        shell_sort(order[:n_cells])
         for cell in range(n_cells):
             item = order[cell] & 0xFFFFFFFF
             k, label = labels[item], draws[t, item]

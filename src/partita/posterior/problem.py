@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from partita.partitions.distance import distances
 from partita.partitions.losses import Formula, Loss
 from partita.posterior.draws import Draws
 from partita.runtime.arrays import Bools, Floats, Ints
@@ -19,6 +20,10 @@ class Problem(NamedTuple):
     weights: Floats
     formula: Formula
     max_clusters: int
+
+    def expected_loss(self, labels: Ints, n_jobs: int | None) -> float:
+        """That of the partition `labels`, which is in canonical form."""
+        return float((distances(self.labels, labels, self.formula, n_jobs) * self.weights).sum())
 
     def subset(self, rows: Ints, weights: Floats) -> "Problem":
         """The same problem on some of the draws."""

@@ -118,9 +118,7 @@ def _alternate(
         for k in np.unique(nearest):
             rows = np.flatnonzero(nearest == k)
             share = problem.subset(rows, problem.weights[rows])
-            found = descend(share, centres[k]) if rng is None else search(share, rng, n_jobs)
-            better = (
-                _losses(share, [found], n_jobs)[0] @ share.weights < losses[k, rows] @ share.weights
-            )
+            found, least = descend(share, centres[k]) if rng is None else search(share, rng, n_jobs)
+            better = least < losses[k, rows] @ share.weights
             improved.append(found if better else centres[k])
         centres = improved

@@ -106,7 +106,7 @@ def _neighbourhood(labels: Ints, problem: Problem) -> Iterator[Ints]:
 
 def _any_candidate(problem: Problem) -> Candidate:
     """A candidate that can take any partition of the items."""
-    return new_candidate(problem.distinct(), np.arange(problem.labels.shape[1]), room=0)
+    return new_candidate(problem.distinct(), room=problem.labels.shape[1])
 
 
 def _best_of(candidate: Candidate, partitions: Iterable[Ints]) -> tuple[Ints, float]:

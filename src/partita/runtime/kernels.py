@@ -1,4 +1,7 @@
-"""Compile functions with Numba, and keep the machine code between runs."""
+"""Compile functions with Numba, and keep the machine code between runs.
+
+The cache is renewed whenever a file that mentions runtime.kernels changes.
+"""
 
 import functools
 import hashlib
@@ -10,18 +13,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
 from numba.extending import overload_method
 
-from partita.runtime.linking import LINK_ONLY
+from partita.runtime.linking import PART, WHOLE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER = {"no_cpython_wrapper": True, "pipeline_class": LINK_ONLY}
+_INNER = {"no_cpython_wrapper": True, "pipeline_class": PART}
 _INPLACE = {**_INNER, "_nrt": False}
 _PACKAGE = Path(__file__).parents[1]
+
+# An index of this type spares Numba's test for counting from the end, and lets loops vectorise.
+unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 
 _exposed: dict[str, int] = {}
 
@@ -33,7 +40,7 @@ def kernel(function: Function) -> Function:
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = directory or theirs
     try:
-        return _compile(function, cache=directory is not None)
+        return _compile(function, cache=directory is not None, pipeline_class=WHOLE)
     finally:
         numba.config.CACHE_DIR = theirs
 

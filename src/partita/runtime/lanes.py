@@ -7,7 +7,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 N_LANES = 8
@@ -33,22 +32,26 @@ def zero_lanes(typing: Any) -> Any:
 
 
 @intrinsic
-def add_lanes(typing: Any, lanes: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """`lanes + matrix[row, column : column + 8]`, for a C-ordered float32 matrix."""
+def add_lanes(typing: Any, lanes: Any, matrix: Any, row: Any) -> Any:
+    """`lanes + matrix[row]`, for a C-ordered float32 matrix with eight columns."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(matrix)(context, builder, args[1])
-        first = cgutils.get_item_pointer(context, builder, matrix, array, args[2:])
+        first = builder.gep(array.data, [builder.mul(args[2], args[2].type(N_LANES))])
         return builder.fadd(args[0], builder.load(first, typ=_VECTOR, align=4))
 
-    return lanes(lanes, matrix, types.intp, types.intp), generate
+    return lanes(lanes, matrix, types.intp), generate
 
 
 @intrinsic
-def lane(typing: Any, lanes: Any, index: Any) -> Any:
-    """`lanes[index]`."""
+def spill_lanes(typing: Any, lanes: Any, totals: Any, at: Any) -> Any:
+    """`totals[at : at + 8] += lanes`, for a contiguous float64 array."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.extract_element(*args)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        wide = ir.VectorType(ir.DoubleType(), N_LANES)
+        first = builder.gep(context.make_array(totals)(context, builder, args[1]).data, args[2:])
+        address = builder.bitcast(first, wide.as_pointer())
+        total = builder.fadd(builder.load(address, align=8), builder.fpext(args[0], wide))
+        builder.store(total, address, align=8)
 
-    return types.float32(lanes, types.intp), generate
+    return types.void(lanes, totals, types.intp), generate

@@ -1,8 +1,9 @@
-"""A compiler for functions that only kernels call (see runtime.kernels).
+"""Compile a kernel and all that it calls as one program (see runtime.kernels).
 
 Numba optimises each function together with everything below it, and emits machine code for all of
-that, so a deep call tree is compiled many times over. Here a function stays as LLVM code until a
-kernel links it in, which more than halves the first run's wait. The machine code is as good.
+that, so a deep call tree is compiled many times over. Here an inner function stays as LLVM code
+until a kernel links it in, which shortens the first run's wait. It is then private to that kernel,
+so LLVM can drop the fields of a large NamedTuple that it does not read, which shortens each call.
 
 This leans on Numba's internals, so a version that it has not been tested on uses Numba's own way.
 """
@@ -11,13 +12,14 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 _TESTED = {(0, 68)}
 
 
-class _UnfinishedLibrary(JITCodeLibrary):
+class _Part(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         pass
 
@@ -30,10 +32,22 @@ class _UnfinishedLibrary(JITCodeLibrary):
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
 
 
-class _LinkOnly(Compiler):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.state.library = _UnfinishedLibrary(self.state.targetctx.codegen(), "subkernel")
+class _Whole(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr and function.name.startswith("_ZN"):
+                function.linkage = Linkage.internal
+        super()._optimize_final_module()
 
 
-LINK_ONLY = _LinkOnly if numba.version_info.short in _TESTED else Compiler
+def _compiler(library: type) -> type:
+    class IntoLibrary(Compiler):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs)
+            self.state.library = library(self.state.targetctx.codegen(), library.__name__)
+            self.state.library.enable_object_caching()
+
+    return IntoLibrary if numba.version_info.short in _TESTED else Compiler
+
+
+PART, WHOLE = _compiler(_Part), _compiler(_Whole)

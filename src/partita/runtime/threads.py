@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
+from math import inf
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from partita.runtime.errors import InputError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_BLOCK = 2**17  # cells: enough work to be worth a thread
+_BLOCK = 2**18  # cells: enough work to be worth a thread
 
 _abandoned: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
     "abandoned", default=None
@@ -33,14 +34,17 @@ def n_threads(n_jobs: int | None) -> int:
 
 
 def run_jobs(
-    work: Callable[[Job], Result], jobs: Iterable[Job], n_jobs: int | None = -1
+    work: Callable[[Job], Result], jobs: Iterable[Job], n_jobs: int | None = -1, cells: float = inf
 ) -> list[Result]:
     """`[work(job) for job in jobs]`, on threads. Jobs started by a job run in its own thread.
 
     The caller only waits, so Ctrl-C reaches it at once. Jobs then end at their next `checkpoint`.
+    If all the jobs together touch few `cells`, the caller runs them itself.
     """
     queue = list(enumerate(jobs))[::-1]
     size = min(n_threads(n_jobs), len(queue))
+    if cells <= (_BLOCK if size > 1 else 16 * _BLOCK):
+        return [work(job) for _, job in reversed(queue)]
     results: dict[int, Result] = {}
     errors: dict[int, BaseException] = {}
     abandoned = _abandoned.get()
@@ -73,10 +77,8 @@ def run_on_rows(
 ) -> list[Result]:
     """Run `work` on blocks of a matrix's rows. The blocks do not depend on `n_jobs`."""
     n_rows, n_columns = matrix.shape
-    if matrix.size <= _BLOCK:
-        n_threads(n_jobs)
-        return [work(slice(0, n_rows))]
-    return run_jobs(work, blocks(n_rows, max(_BLOCK // n_columns, min(32, n_rows // 8))), n_jobs)
+    size = max(_BLOCK // n_columns, min(32, n_rows // 8))
+    return run_jobs(work, blocks(n_rows, size), n_jobs, matrix.size)
 
 
 def checkpoint() -> None:

@@ -9,7 +9,7 @@ from partita.partitions.overlaps import cross, cross_sums, own_sum, prepare_over
 from partita.posterior.problem import Problem
 from partita.posterior.search.tables import Counts, Evidence, Pulls, empty_counts
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, kernel
+from partita.runtime.kernels import inplace, kernel, subkernel, unsigned
 from partita.runtime.lanes import N_LANES
 
 NONE = -1
@@ -18,10 +18,11 @@ _TOTALS = np.dtype(
     [
         ("own_sum", np.float64),  # Q of the loss's formula
         ("own_slope", np.float64),  # how fast the expected loss rises with it
+        ("greatest_net_pull", np.float64),  # the sum of the draws' slopes, less that
         ("n_clusters", np.int64),
         ("width", np.int64),  # no cluster has a label this high
         ("vacancy", np.int64),  # no label below this is free
-        ("work", np.int64),
+        ("work", np.int64),  # about how many counts were read or written
     ]
 )
 
@@ -31,6 +32,7 @@ class Candidate(NamedTuple):
 
     formula: Formula
     max_clusters: int
+    by_draw: Ints
     draws: Evidence
     counts: Counts
     weights: Floats
@@ -38,6 +40,7 @@ class Candidate(NamedTuple):
     joint_sums: Floats  # R, for each draw
     totals: Any  # one record of `_TOTALS`
     labels: Ints
+    order: Ints  # in which items are visited: cluster by cluster, which keeps rows in the cache
     sizes: Ints
     head: Ints  # each cluster's items form a doubly linked list
     following: Ints
@@ -45,54 +48,74 @@ class Candidate(NamedTuple):
     pulls: Pulls
 
 
-def new_candidate(problem: Problem, labels: Ints, room: int) -> Candidate:
-    """The partition `labels`, with labels for at least `room` more clusters."""
+def new_candidate(problem: Problem, room: int) -> Candidate:
+    """A candidate with labels for at least `room` clusters, yet to be given a partition."""
     n_draws, n_items = problem.labels.shape
-    width = -(-(int(labels.max()) + 1 + room) // N_LANES) * N_LANES
+    width = -(-min(room, n_items + 1) // N_LANES) * N_LANES
     f = problem.formula.f
     first_row = np.zeros(n_draws + 1, np.uint32)
     first_row[1:] = problem.n_clusters.cumsum()
     by_item = np.empty((n_items, n_draws), problem.labels.dtype)
-    candidate = Candidate(
+    return Candidate(
         formula=problem.formula,
         max_clusters=problem.max_clusters,
+        by_draw=problem.labels,
         draws=Evidence(by_item, first_row, f, f[1:] - f[:-1] - f[1], 2 * problem.weights),
         counts=empty_counts(int(first_row[-1]), width, n_items, n_draws),
         weights=problem.weights,
         truth_sums=np.empty(n_draws),
         joint_sums=np.empty(n_draws),
         totals=np.zeros(1, _TOTALS),
-        labels=labels.astype(np.int64),
-        sizes=np.zeros(width, np.int64),
-        head=np.full(width, NONE),
+        labels=np.empty(n_items, np.int64),
+        order=np.empty(n_items, np.int64),
+        sizes=np.empty(width, np.int64),
+        head=np.empty(width, np.int64),
         following=np.empty(n_items, np.int64),
         preceding=np.empty(n_items, np.int64),
         pulls=Pulls(np.zeros(width), np.empty(width, np.int64)),
     )
-    _fill(candidate, problem.labels)
-    return candidate
 
 
-@kernel
-def _fill(c: Candidate, draws: Ints) -> None:
-    n_draws, n_items = draws.shape
-    for begin in range(0, n_draws, 64):
-        for i in range(n_items):
-            for t in range(np.uint64(begin), np.uint64(min(begin + 64, n_draws))):
-                c.draws.by_item[i, t] = draws[t, i]
-    cells = prepare_overlaps(c.labels)
-    for t in range(n_draws):
-        n_cells = cross(cells, draws[t])
+@subkernel
+def place(c: Candidate, labels: Ints) -> None:
+    """Make the candidate the partition `labels`."""
+    totals = c.totals[0]
+    if totals.n_clusters == 0:
+        transpose(c.by_draw, c.draws.by_item)
+    c.counts.forget(totals.width)
+    totals.n_clusters = totals.width = totals.vacancy = 0
+    for k in range(len(c.sizes)):
+        c.sizes[k], c.head[k] = 0, NONE
+    for i in range(len(labels) - 1, -1, -1):
+        _enter(c, i, np.int64(labels[i]))
+    cells = prepare_overlaps(c.labels, len(labels))
+    for position in range(len(labels)):
+        c.order[position] = cells.members[position]
+    for t in range(len(c.weights)):
+        n_cells = cross(cells, c.by_draw[t])
         c.truth_sums[t], c.joint_sums[t] = cross_sums(cells, n_cells, c.formula.f)
         for cell in range(n_cells):
             row = c.draws.first_row[t] + cells.label[cell]
-            c.counts.change(
-                c.draws, t, row, np.uint64(cells.cluster[cell]), np.int64(cells.count[cell])
-            )
-    for i in range(n_items - 1, -1, -1):
-        _enter(c, i, c.labels[i])
-    c.totals[0].own_sum = own_sum(cells, c.formula.f)
-    c.totals[0].own_slope = 2 - c.formula.split_cost
+            c.counts.change(c.draws, t, row, np.int64(cells.cluster[cell]), np.int64(cells.size[cell]))
+    totals.own_sum = own_sum(cells, c.formula.f)
+    totals.own_slope, totals.greatest_net_pull = 2 - c.formula.split_cost, c.formula.split_cost
+    totals.work += 2 * c.by_draw.size
+
+
+@inplace
+def transpose(by_draw: Ints, by_item: Ints) -> None:
+    """Copy labels, in strips that stay in the processor's cache."""
+    n_draws, n_items = by_draw.shape
+    for begin in range(0, n_draws, 64):
+        for i in range(n_items):
+            for t in range(unsigned(begin), unsigned(min(begin + 64, n_draws))):
+                by_item[i, t] = by_draw[t, i]
+
+
+@inplace
+def loss_in_draw(c: Candidate, t: int) -> float:
+    """The candidate's loss if draw t is the truth."""
+    return loss_of(c.formula, c.truth_sums[t], c.totals[0].own_sum, c.joint_sums[t])
 
 
 @inplace
@@ -100,8 +123,7 @@ def expected(c: Candidate) -> float:
     """The candidate's expected loss."""
     total = 0.0
     for t in range(len(c.weights)):
-        loss = loss_of(c.formula, c.truth_sums[t], c.totals[0].own_sum, c.joint_sums[t])
-        total += c.weights[t] * loss
+        total += c.weights[t] * loss_in_draw(c, t)
     return total
 
 
@@ -111,15 +133,17 @@ def linearise(c: Candidate) -> None:
     if c.formula.kind == ADDITIVE:
         return
     h = 1e-3 / len(c.labels) ** 2
-    q = c.totals[0].own_sum
-    c.totals[0].own_slope = 0.0
+    totals = c.totals[0]
+    q, totals.own_slope, slopes = totals.own_sum, 0.0, 0.0
     for t in range(len(c.weights)):
         p, r = c.truth_sums[t], c.joint_sums[t]
         below = loss_of(c.formula, p, q - h, r - h)  # differences stay where r <= q
         split = loss_of(c.formula, p, q, r - h)
-        c.totals[0].own_slope += c.weights[t] * (split - below) / h
-        c.draws.slope[t] = c.weights[t] * max(split - loss_of(c.formula, p, q, r), 0.0) / h
-    c.counts.reweigh(c.draws)
+        totals.own_slope += c.weights[t] * (split - below) / h
+        c.draws.slope[t] = c.weights[t] * max(split - loss_in_draw(c, t), 0.0) / h
+        slopes += c.draws.slope[t]
+    totals.greatest_net_pull = slopes - totals.own_slope
+    c.counts.reweigh(c.draws, totals.width)
 
 
 @inplace
@@ -128,13 +152,40 @@ def move(c: Candidate, i: int, target: int) -> None:
     source, draws, step = c.labels[i], c.draws, c.draws.step
     for t in range(len(c.weights)):
         row = draws.first_row[t] + draws.by_item[i, t]
-        left = c.counts.change(draws, t, row, np.uint64(source), np.int64(-1))
-        joined = c.counts.change(draws, t, row, np.uint64(target), np.int64(1))
-        c.joint_sums[t] += step[np.uint32(joined - 1)] - step[left]
+        left = c.counts.change(draws, t, row, source, np.int64(-1))
+        joined = c.counts.change(draws, t, row, target, np.int64(1))
+        c.joint_sums[t] += step[joined - unsigned(1)] - step[left]
     c.totals[0].own_sum += step[c.sizes[target]] - step[c.sizes[source] - 1]
     c.totals[0].work += 2 * len(c.weights)
     _leave(c, i, source)
     _enter(c, i, target)
+
+
+@subkernel
+def expected_after(c: Candidate, items: Ints, target: int) -> float:
+    """The expected loss if `items` were all in `target`. This costs far less than moving them."""
+    f, sources = c.formula.f, np.empty(len(items), np.int64)
+    for position in range(len(items)):
+        sources[position] = c.labels[items[position]]
+    cells = prepare_overlaps(sources, len(c.labels))
+    q = c.totals[0].own_sum + f[c.sizes[target] + len(items)] - f[c.sizes[target]]
+    for k in range(len(cells.start) - 1):
+        q += f[c.sizes[k] - (cells.start[k + 1] - cells.start[k])] - f[c.sizes[k]]
+    for position in range(len(items)):
+        cells.members[position] = items[cells.members[position]]
+    total, unchanged, arrived = 0.0, np.int64(0), np.zeros(len(c.labels), np.int64)
+    for t in range(len(c.weights)):
+        r, first_row = c.joint_sums[t], c.draws.first_row[t]
+        for cell in range(cross(cells, c.by_draw[t])):
+            row, size = first_row + cells.label[cell], np.int64(cells.size[cell])
+            left = np.int64(c.counts.change(c.draws, t, row, np.int64(cells.cluster[cell]), unchanged))
+            joined = np.int64(c.counts.change(c.draws, t, row, target, unchanged))
+            joined += arrived[cells.label[cell]]
+            arrived[cells.label[cell]] += size
+            r += f[left - size] - f[left] + f[joined + size] - f[joined]
+        arrived[: c.draws.first_row[t + 1] - first_row] = 0
+        total += c.weights[t] * loss_of(c.formula, c.truth_sums[t], q, r)
+    return total
 
 
 @inplace
@@ -188,6 +239,8 @@ def _leave(c: Candidate, i: int, k: int) -> None:
 def walk(c: Candidate, partitions: Ints) -> Floats:
     """The expected loss of each partition. It is quick where one differs little from the last."""
     losses = np.empty(len(partitions))
+    if c.totals[0].n_clusters == 0:
+        place(c, partitions[0])
     for row in range(len(partitions)):
         for i in range(len(c.labels)):
             if c.labels[i] != partitions[row, i]:

@@ -7,7 +7,7 @@ import numpy as np
 from partita.partitions.losses import ADDITIVE
 from partita.posterior.search.candidate import NONE, Candidate, expected, linearise, move, vacancy
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace
+from partita.runtime.kernels import inplace, unsigned
 
 GAIN = 1e-14  # the least fall in expected loss that is not rounding
 _ROUNDING = 2e-5  # bounds the relative error of a pull summed in float32
@@ -32,8 +32,8 @@ def new_margins(c: Candidate) -> Margins:
 def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
     """Item i's best other cluster, the price of moving there, and the doubt about that price."""
     own, totals, step, pull = c.labels[i], c.totals[0], c.draws.step, c.pulls.value
-    n_near = c.counts.pull_item(c.draws, i, own, totals.width, c.pulls)
-    totals.work += len(c.weights)
+    n_near = c.counts.pull_item(c.draws, i, own, totals, c.sizes, c.pulls)
+    totals.work += 40
     rival, least = NONE, np.inf
     if c.sizes[own] > 1 and totals.n_clusters < c.max_clusters:
         rival = vacancy(c)
@@ -43,13 +43,15 @@ def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
     everywhere = rival == NONE and c.sizes[own] > 1
     for position in range(totals.width if everywhere else n_near):
         k = position if everywhere else c.pulls.near[position]
-        price = totals.own_slope * step[c.sizes[k]] - pull[k]
-        if price < least and c.sizes[k] and k != own:
+        size = unsigned(c.sizes[unsigned(k)])
+        price = totals.own_slope * step[size] - pull[unsigned(k)]
+        if (price < least) & (size > 0) & (k != own):
             rival, least = k, price
     price = least - (totals.own_slope * step[c.sizes[own] - 1] - pull[own])
     scale = pull[own] + (pull[rival] if rival != NONE else 0.0)
     for position in range(n_near):
-        pull[c.pulls.near[position]] = 0.0
+        pull[unsigned(c.pulls.near[position])] = 0.0
+    pull[own] = 0.0
     curvature = 0.0 if c.formula.kind == ADDITIVE else 4.0 / len(c.labels)
     return rival, price, scale * (_ROUNDING + curvature)
 
@@ -79,10 +81,27 @@ def price_shift(c: Candidate, k: int, n_moved: int) -> float:
 
 
 @inplace
+def price_shifts(c: Candidate, m: Margins) -> float:
+    """Turn the numbers of moves in `shift` into shifts of price, and return the greatest."""
+    most = 0.0
+    for k in range(len(c.sizes)):
+        if m.shift[k]:
+            m.shift[k] = price_shift(c, k, int(m.shift[k]))
+            most = max(most, m.shift[k])
+    return most
+
+
+@inplace
+def shift_for(c: Candidate, m: Margins, i: int) -> float:
+    """How much of item i's margin those shifts can have used."""
+    return m.shift[c.labels[i]] + m.shift[m.rival[i]]
+
+
+@inplace
 def sweep(c: Candidate, m: Margins, everything: bool) -> int:
     """Improve every item, or those whose margin is used up. Returns how many moved."""
     n_moved = 0
-    for i in range(len(c.labels)):
+    for i in c.order:
         own = c.labels[i]
         if everything or m.margin[i] <= 0:
             m.rival[i], m.margin[i] = improve_item(c, i)
@@ -92,11 +111,9 @@ def sweep(c: Candidate, m: Margins, everything: bool) -> int:
                 m.shift[own] += 1
                 m.shift[c.labels[i]] += 1
     if n_moved:
-        for k in range(len(c.sizes)):
-            if m.shift[k]:
-                m.shift[k] = price_shift(c, k, int(m.shift[k]))
+        price_shifts(c, m)
         for i in range(len(c.labels)):
-            m.margin[i] -= m.shift[c.labels[i]] + m.shift[m.rival[i]]
+            m.margin[i] -= shift_for(c, m, i)
         m.shift[:] = 0.0
     return n_moved
 
@@ -115,10 +132,13 @@ def settle(c: Candidate, m: Margins, everything: bool) -> bool:
 def best_partner(c: Candidate, k: int, items: Ints) -> tuple[int, float]:
     """The cluster that k, which holds `items`, joins most cheaply, and the price of that."""
     totals, f, pull = c.totals[0], c.draws.f, c.pulls.value
-    n_near = c.counts.pull_cluster(c.draws, items, k, totals.width, c.pulls)
+    everywhere, width = totals.n_clusters > c.max_clusters, totals.width
+    while width and c.sizes[width - 1] < 2 and not everywhere:  # a lone item would come by itself
+        width -= 1
+    n_near = c.counts.pull_cluster(c.draws, items, k, width, c.pulls)
+    totals.work += n_near * len(c.weights) * 2
     partner, least = NONE, np.inf
-    everywhere = totals.n_clusters > c.max_clusters
-    for position in range(totals.width if everywhere else n_near):
+    for position in range(width if everywhere else n_near):
         other = position if everywhere else c.pulls.near[position]
         if other != k and c.sizes[other]:
             growth = f[c.sizes[k] + c.sizes[other]] - f[c.sizes[k]] - f[c.sizes[other]]
@@ -126,5 +146,5 @@ def best_partner(c: Candidate, k: int, items: Ints) -> tuple[int, float]:
             if price < least:
                 partner, least = other, price
     for position in range(n_near):
-        pull[c.pulls.near[position]] = 0.0
+        pull[unsigned(c.pulls.near[position])] = 0.0
     return partner, least

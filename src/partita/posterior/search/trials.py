@@ -8,6 +8,7 @@ from partita.posterior.search.candidate import (
     NONE,
     Candidate,
     expected,
+    expected_after,
     list_members,
     move,
     vacancy,
@@ -19,9 +20,17 @@ from partita.posterior.search.descent import (
     best_rival,
     improve_item,
     price_shift,
+    price_shifts,
+    shift_for,
 )
 from partita.runtime.arrays import Ints
-from partita.runtime.kernels import inplace
+from partita.runtime.kernels import inplace, subkernel
+
+
+_FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
+_LEEWAY = 0.02  # how far uphill a large move may start, as a share of what it costs in the worst case
+ONE = np.int64(1)
+FREE, HELD = np.False_, np.True_  # Numba would compile anew for each of Python's two
 
 
 class Trial(NamedTuple):
@@ -30,8 +39,9 @@ class Trial(NamedTuple):
     items: Ints
     origin: Ints  # NONE for an item that is not in the trial
     length: Ints  # one number: how many are
-    traffic: Ints  # scratch: the items that each cluster gained or lost
+    share: Ints  # scratch: a number for each cluster
     members: Ints  # scratch: one cluster's items
+    tried: Ints  # hashes of the grafts that were tried
 
 
 def new_trial(c: Candidate) -> Trial:
@@ -41,8 +51,9 @@ def new_trial(c: Candidate) -> Trial:
         items=np.empty(n_items, np.int64),
         origin=np.full(n_items, NONE),
         length=np.zeros(1, np.int64),
-        traffic=np.zeros(len(c.sizes), np.int64),
+        share=np.zeros(len(c.sizes), np.int64),
         members=np.empty(n_items, np.int64),
+        tried=np.zeros(16 * len(c.sizes) + 1, np.int64),
     )
 
 
@@ -80,10 +91,14 @@ def meet_limit(c: Candidate, trial: Trial) -> None:
 
 
 @inplace
-def conclude(c: Candidate, m: Margins, trial: Trial, before: float) -> float:
-    """Settle the trial, and undo it unless the loss is now below `before`. Returns the loss."""
+def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) -> float:
+    """Settle the trial, and undo it unless the loss is now below `before`. Returns the loss.
+
+    If `held`, the items that were moved stay until their neighbours have had the chance to follow.
+    """
     meet_limit(c, trial)
-    _settle(c, trial)
+    if not held:
+        _settle(c, trial)
     if _include_neighbours(c, m, trial):
         _settle(c, trial)
     after = expected(c)
@@ -102,7 +117,8 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float) -> float:
 def _settle(c: Candidate, trial: Trial) -> None:
     for _ in range(4):
         moved = away = False
-        for i in trial.items[: trial.length[0]]:
+        for position in range(trial.length[0] - 1, -1, -1):
+            i = trial.items[position]
             own = c.labels[i]
             improve_item(c, i)
             moved |= c.labels[i] != own
@@ -113,48 +129,70 @@ def _settle(c: Candidate, trial: Trial) -> None:
 
 @inplace
 def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
-    """Add the items of the clusters that changed whose margin that may have used up."""
-    items = trial.items[: trial.length[0]]
-    for i in items:
+    """Add the items whose margin the trial may have used up. Returns whether there are any."""
+    n_before = trial.length[0]
+    for i in trial.items[:n_before]:
         if c.labels[i] != trial.origin[i]:
-            trial.traffic[c.labels[i]] += 1
-            trial.traffic[trial.origin[i]] += 1
-    for i in items:
-        for k in (c.labels[i], trial.origin[i]):
-            if trial.traffic[k]:
-                shift = price_shift(c, k, trial.traffic[k])
-                trial.traffic[k] = 0
-                for j in trial.members[: list_members(c, k, trial.members)]:
-                    if m.margin[j] < shift:
-                        include(c, trial, j, k)
-    return trial.length[0] > len(items)
+            m.shift[c.labels[i]] += 1
+            m.shift[trial.origin[i]] += 1
+    most = 2 * price_shifts(c, m)
+    if most:
+        c.totals[0].work += len(c.labels) // 2
+        for j in range(len(c.labels)):
+            if m.margin[j] < most and m.margin[j] < shift_for(c, m, j):
+                if n_before > _SMALL or _often_together(c, trial.items[0], j):
+                    include(c, trial, j, c.labels[j])
+        m.shift[:] = 0.0
+    return trial.length[0] > n_before
 
 
 @inplace
-def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float, leeway: float) -> float:
+def _often_together(c: Candidate, i: int, j: int) -> bool:
+    first, second, together = c.draws.by_item[i, :128], c.draws.by_item[j, :128], 0
+    for t in range(len(first)):
+        together += first[t] == second[t]
+    return 5 * together >= len(first)
+
+
+@inplace
+def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
     """Merge each cluster with its best partner, where the price is below zero or close to it."""
     f = c.draws.f
     for k in range(c.totals[0].width):
-        if list_members(c, k, trial.members) > 1:
+        if list_members(c, k, trial.members) > _FEW:
             partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
             if partner != NONE:
                 growth = f[c.sizes[k] + c.sizes[partner]] - f[c.sizes[k]] - f[c.sizes[partner]]
-                if price < leeway * growth * c.totals[0].own_slope:
+                if price < _LEEWAY * growth * c.totals[0].own_slope:
                     merge(c, trial, k, partner)
-                    loss = conclude(c, m, trial, loss)
+                    loss = conclude(c, m, trial, loss, FREE)
     return loss
 
 
 @inplace
-def try_scattering(c: Candidate, m: Margins, trial: Trial, loss: float, largest: int) -> float:
+def try_scattering(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float) -> float:
     """Send each cluster's items to their next best clusters."""
     for k in range(c.totals[0].width):
-        if 1 < c.sizes[k] <= largest:
+        if 1 < c.sizes[k] <= _SMALL and c.totals[0].work < budget:
             for i in trial.members[: list_members(c, k, trial.members)]:
                 rival = best_rival(c, i)[0]
                 if rival != NONE:
                     include(c, trial, i, rival)
-            loss = conclude(c, m, trial, loss)
+            loss = conclude(c, m, trial, loss, FREE)
+    return loss
+
+
+@inplace
+def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float) -> float:
+    """Put each item that is nearly tied in its next best cluster, and see whether others follow."""
+    for i in range(len(c.labels)):
+        if c.totals[0].work > budget:
+            break
+        if m.margin[i] < (price_shift(c, c.labels[i], ONE) + price_shift(c, m.rival[i], ONE)) / 2:
+            rival = best_rival(c, i)[0]
+            if rival != NONE:
+                include(c, trial, i, rival)
+                loss = conclude(c, m, trial, loss, HELD)
     return loss
 
 
@@ -164,12 +202,12 @@ def _key(i: int) -> int:
     return (mixed ^ (mixed >> 29)) * 0x369DEA0F31A53F85
 
 
-@inplace
+@subkernel
 def try_graft(
-    c: Candidate, m: Margins, trial: Trial, loss: float, items: Ints, tried: Ints
+    c: Candidate, m: Margins, trial: Trial, loss: float, items: Ints
 ) -> float:
     """Gather `items`, a cluster of another partition, in the cluster that holds most of them."""
-    share = trial.traffic
+    share, tried = trial.share, trial.tried
     home = c.labels[items[0]]
     for i in items:
         share[c.labels[i]] += 1
@@ -180,6 +218,7 @@ def try_graft(
     for i in items:
         share[c.labels[i]] = 0
         if c.labels[i] != target:
+            trial.members[n_away] = i
             n_away += 1
             key += _key(i)
     key += c.sizes[target]
@@ -187,7 +226,10 @@ def try_graft(
     if target == NONE or n_away < 2 or tried[slot] == key:
         return loss
     tried[slot] = key
-    for i in items:
-        if c.labels[i] != target:
-            include(c, trial, i, target)
-    return conclude(c, m, trial, loss)
+    if n_away > _SMALL + len(c.labels) // 32:
+        worst = n_away * c.totals[0].own_slope * c.draws.step[c.sizes[target] + n_away // 2]
+        if expected_after(c, trial.members[:n_away], target) > loss + _LEEWAY * worst:
+            return loss
+    for i in trial.members[:n_away]:
+        include(c, trial, i, target)
+    return conclude(c, m, trial, loss, FREE)
