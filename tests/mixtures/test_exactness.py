@@ -133,7 +133,7 @@ def test_each_move_alone_moves_exact_draws_and_keeps_their_distribution(move, na
     table, likelihood, log_marginal = model(name)
     truth = exact.posterior(6, log_marginal, PRIORS[prior][1])
     everything, rng, n = exact.partitions(6), np.random.default_rng(5), 20_000
-    prepared = prepare(table, likelihood, PRIORS[prior][0], rng, 1)
+    prepared = prepare(table, likelihood, PRIORS[prior][0], 1)
     after, n_moved = np.zeros(len(truth)), 0
     for start, count in zip(everything, rng.multinomial(n, truth), strict=True):
         chain = Chain(prepared.model, prepared.data, np.array(start), rng)

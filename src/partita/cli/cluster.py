@@ -26,7 +26,7 @@ from partita.mixtures.priors import (
     PitmanYor,
 )
 from partita.mixtures.sampler import run_chains
-from partita.runtime.errors import InputError, check_choice, check_count
+from partita.runtime.errors import InputError, check_between, check_choice, check_count
 from partita.runtime.seeds import generator
 from partita.tables.schema import known_columns
 from partita.tables.table import Table
@@ -47,8 +47,8 @@ class Modelling:
     "Whether to put skewed measurements on a better scale, and allow for rounding and copies."
     modal: bool = False
     "Give each cluster one usual level of each category, and one rate of straying from it."
-    prior: str = "dirichlet"
-    "The prior on the clustering: dirichlet, pitman-yor or finite."
+    prior: str | None = None
+    "The prior on the clustering: finite (the default), dirichlet (with --alpha) or pitman-yor."
     alpha: float | None = None
     "The strength of dirichlet or pitman-yor. By default it is learned."
     expected_clusters: float | None = None
@@ -70,13 +70,15 @@ class Modelling:
 
     def partition_prior(self) -> PartitionPrior:
         """The prior that the options describe."""
-        if check_choice("--prior", self.prior, [*_PROCESSES, "finite"]) in _PROCESSES:
-            return _PROCESSES[self.prior](self.alpha, expected_clusters=self.expected_clusters)
+        name = self.prior or ("finite" if self.alpha is None else "dirichlet")
+        if check_choice("--prior", name, ["finite", *_PROCESSES]) in _PROCESSES:
+            return _PROCESSES[name](self.alpha, expected_clusters=self.expected_clusters)
         if self.alpha is not None:
             raise InputError("--alpha goes with --prior dirichlet or pitman-yor, not with finite.")
         if self.expected_clusters is None:
             return MixtureOfFiniteMixtures()
-        return MixtureOfFiniteMixtures(self.expected_clusters)
+        expected = check_between("--expected-clusters", self.expected_clusters, 1)
+        return MixtureOfFiniteMixtures(expected)
 
     def likelihood(self, table: Table) -> dict[tuple[str, ...], Family]:
         """The families that the options choose."""

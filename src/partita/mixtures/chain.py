@@ -29,12 +29,19 @@ _RESUM_EVERY = 32
 class Schedule(NamedTuple):
     """The moves in one iteration. A fraction of a proposal means one every few iterations."""
 
-    sweep: bool = True
-    plain: float = 0.5
-    guided: float = 0.25
+    sweep: bool
+    plain: float
+    guided: float
 
 
-_WARMING = Schedule(plain=1.0, guided=1.0)
+def schedule_for(n_items: int) -> Schedule:
+    """A proposal costs a share of a sweep, and is the less often accepted the longer the table."""
+    plain = min(max(TUNE[0] / n_items, TUNE[1]), TUNE[2])
+    return Schedule(True, plain, plain / 4)
+
+
+TUNE = [3000, 0.5, 4.0]
+_WARMING = Schedule(True, 2.0, 2.0)
 
 
 class Record(NamedTuple):
@@ -64,10 +71,10 @@ class Chain:
         s = self.state
         self.state = new_state(s.likelihood, self.widths, self.prior, items, s.labels)
 
-    def run(self, n_kept: int, thin: int = 1, schedule: Schedule = Schedule()) -> Record:  # noqa: B008
+    def run(self, n_kept: int, thin: int = 1, schedule: Schedule | None = None) -> Record:
         """Make `n_kept` x `thin` iterations, keeping the last of each `thin`."""
         record = Record(np.empty((n_kept, len(self.state.labels)), np.int32), np.empty(n_kept))
-        done = 0
+        schedule, done = schedule or schedule_for(len(self.state.items)), 0
         while done < n_kept * thin:
             checkpoint()
             stop = min(n_kept * thin, done + 1 + int(_CHUNK / self.cost))
@@ -101,7 +108,7 @@ def warmed_up(
         chain.admit(np.sort(order[:size]))
         n_iterations = n_warmup if size == len(order) else max(20, 300_000 // size)
         if n_iterations:
-            chain.run(1, n_iterations, _WARMING if size == stages[0] else Schedule())
+            chain.run(1, n_iterations, _WARMING if size == stages[0] else None)
     return chain
 
 

@@ -19,6 +19,7 @@ from partita.runtime.arrays import Floats, Ints
 from partita.runtime.threads import run_jobs
 
 _PILOT_ROWS = 2000
+_PILOT_WORK = 1e8  # in the units of `Chain.cost`
 _PRICE = 4.0  # the log evidence that a transformed column must gain
 
 Choice = tuple[tuple[float, ...], ...]  # for each block, the powers of its columns
@@ -46,7 +47,8 @@ def with_scalings(
         choice, scores = job[0], dict[Choice, float]()
         while choice not in scores and len(scores) < 3:
             pilot = _scaled(model, few, floors, choice)
-            record = warmed_up(pilot, few, 4, 100, job[1]).run(40)
+            chain = warmed_up(pilot, few, 4, 60, job[1])
+            record = chain.run(40, int(min(max(_PILOT_WORK / (40 * chain.cost), 1), 10)))
             price = _PRICE * sum(power != 1 for powers in choice for power in powers)
             scores[choice] = record.log_posterior.mean() + pilot.log_jacobian(few).sum() - price
             choice = best_given(record.labels[-1])

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 
 from partita.mixtures.blocks import Families, assign_families
 from partita.mixtures.families.base import Columns, Family
 from partita.mixtures.families.gaussian import Gaussian
 from partita.mixtures.model import Block, Model, as_floats, take_rows
 from partita.mixtures.powers import with_scalings
-from partita.mixtures.priors import DirichletProcess, PartitionPrior
+from partita.mixtures.priors import MixtureOfFiniteMixtures, PartitionPrior
 from partita.mixtures.scaling import POWER_NAMES
 from partita.mixtures.ties import first_copies, independent_columns, rounding_steps
 from partita.runtime.arrays import Floats, Ints
@@ -36,16 +35,17 @@ class Prepared:
 
 
 def prepare(
-    data: Any, likelihood: Families, prior: Any, rng: Generator, n_jobs: int | None
+    data: Any, likelihood: Families, prior: Any, n_jobs: int | None
 ) -> Prepared:
     """Choose the defaults, and put measurements in a form on which a Gaussian can be trusted."""
     if prior is None:
-        prior = DirichletProcess()
+        prior = MixtureOfFiniteMixtures()
     if not isinstance(prior, PartitionPrior):
         raise InputError(
             "prior must be partita.DirichletProcess(), partita.PitmanYor() or "
             f"partita.MixtureOfFiniteMixtures(), not {prior!r}."
         )
+    rng = np.random.default_rng(0)  # so that the model does not depend on the sampler's seed
     table, given = assign_families(data, likelihood)
     blocks = [_without_redundant_columns(block, table) for block in given]
     cells = [block.read(table) for block in blocks]

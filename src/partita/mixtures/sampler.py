@@ -27,7 +27,7 @@ _MOST_LABELS = 2e8  # kept in all, unless that is too few draws
 _SNAPSHOTS = 25  # per chain
 # Work per chain, in the units of `Chain.cost`: what is spent without asking, what is spent to do
 # better than converge, and the most.
-_TRIFLE, _COMFORT, _BUDGET = 2e8, 1e10, 1e11
+_TRIFLE, _COMFORT, _BUDGET = 2e8, 5e9, 6e10
 
 
 class Snapshot(NamedTuple):
@@ -70,7 +70,7 @@ def sample(
         One family, or a dict from a column or a tuple of columns to a family. Other columns get
         the default for their role: `Gaussian` for measurements and `Categorical` for categories.
     prior
-        `DirichletProcess` (the default), `PitmanYor` or `MixtureOfFiniteMixtures`.
+        `MixtureOfFiniteMixtures` (the default), `DirichletProcess` or `PitmanYor`.
     n_draws
         The sweeps kept from each chain. By default, chains run until they have converged, within
         a bound on work, and are thinned; a `ConvergenceWarning` says if they have not.
@@ -126,7 +126,7 @@ def run_chains(
     n_warmup = None if n_warmup is None else check_count("n_warmup", n_warmup, minimum=0)
     n_threads(n_jobs)
     with progress.task("Preparing the table"):
-        prepared = prepare(table, likelihood, prior, rng, n_jobs)
+        prepared = prepare(table, likelihood, prior, n_jobs)
     check_fits(
         f"Keeping {n_chains} x {n_draws or _FEWEST_KEPT:,} draws of {len(prepared.rows):,} rows",
         4 * n_chains * (n_draws or _FEWEST_KEPT) * len(prepared.rows),

@@ -44,7 +44,7 @@ def distances(truths: Ints, labels: Ints, formula: Formula, n_jobs: int | None =
 
 @kernel
 def _distances(truths: Ints, labels: Ints, formula: Formula) -> Floats:
-    overlaps = prepare_overlaps(labels, len(labels))
+    overlaps = prepare_overlaps(labels, len(formula.f))
     q = own_sum(overlaps, formula.f)
     losses = np.empty(len(truths))
     for t in range(len(truths)):

@@ -29,13 +29,13 @@ class Problem(NamedTuple):
         """The same problem on some of the draws."""
         return Problem(self.labels[rows], self.n_clusters[rows], weights / weights.sum(), *self[3:])
 
-    def thinned(self, size: int, rng: np.random.Generator) -> "Problem":
-        """The same problem on `size` draws spread evenly over the weight, if it has more."""
+    def thinned(self, size: int, rng: np.random.Generator, order: Ints | None = None) -> "Problem":
+        """The same problem on `size` draws spread evenly along `order`, if it has more."""
         if size >= len(self.weights):
             return self
-        held = self.weights.cumsum()
-        points = (np.arange(size) + rng.random(size)) * (held[-1] / size)
-        return self.subset(np.searchsorted(held[:-1], points), np.ones(size))
+        held = (self.weights if order is None else self.weights[order]).cumsum()
+        rows = held[:-1].searchsorted((np.arange(size) + rng.random(size)) * (held[-1] / size))
+        return self.subset(rows if order is None else order[rows], np.ones(size))
 
     def distinct(self) -> "Problem":
         """The same problem with each partition once, carrying the weight of its repeats."""

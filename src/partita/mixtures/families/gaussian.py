@@ -24,7 +24,7 @@ from partita.runtime.errors import InputError, check_between, check_choice
 COVARIANCES = ("full", "diagonal", "spherical")
 TYPICAL_VARIANCE = 0.5  # the prior mean of a cluster's variance, as a share of its column's
 MOST_FULL_COLUMNS = 1000
-TUNE = dict(kappa=lambda d: Scalar(math.log(0.1), 1.5, span=math.sqrt(d) / 2), dof=lambda j: Scalar(math.log(10 + j), 1.5, low=j + 1), g=lambda j: j + 1.0)
+
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +106,15 @@ class Gaussian(Family):
         mean[:] = 0 if self.mean is None else self.mean
         scale = TYPICAL_VARIANCE * np.eye(joint) if self.scale is None else self.scale
         shape[:] = scale.ravel() if self.covariance == "full" else scale.diagonal()[: len(shape)]
+        # A small mean precision makes a cluster earn its place, so that a few rows in a tail do not
+        # become one. That price grows with the columns, and for wide tables it is eased.
+        most_precision = 0.1 if self.covariance == "full" else 0.1 + d / 100
         priors = scalar_priors(
             hyper,
-            # Beyond this span, clusters would too often lie on top of one another.
-            (self.mean_precision, TUNE['kappa'](d)),
-            (self.dof, TUNE['dof'](joint)),
+            (self.mean_precision, Scalar(math.log(0.1), 1.5, span=most_precision)),
+            (self.dof, Scalar(math.log(10 + joint), 1.5, low=joint + 1)),
         )
-        shape_dof = 0.0 if self.scale is not None else TUNE['g'](joint)
+        shape_dof = 0.0 if self.scale is not None else joint + 1.0
         shared = (place.stats, place.params, hyper, priors, mean)
         learning = (self.mean is None, shape_dof, shape_dof / TYPICAL_VARIANCE)
         batch = np.zeros((d + 2, BATCH))

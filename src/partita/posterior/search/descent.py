@@ -12,6 +12,7 @@ from partita.runtime.kernels import inplace, unsigned
 GAIN = 1e-14  # the least fall in expected loss that is not rounding
 _ROUNDING = 2e-5  # bounds the relative error of a pull summed in float32
 _SAFETY = 2.0
+DOUBTFUL, ALL = np.False_, np.True_  # Numba would compile anew for each of Python's two
 
 
 class Margins(NamedTuple):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from partita.partitions.overlaps import prepare_overlaps
 from partita.posterior.search.candidate import (
     NONE,
     Candidate,
@@ -23,14 +24,13 @@ from partita.posterior.search.descent import (
     price_shifts,
     shift_for,
 )
-from partita.runtime.arrays import Ints
+from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inplace, subkernel
 
 
 _FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
-_LEEWAY = 0.02  # how far uphill a large move may start, as a share of what it costs in the worst case
 ONE = np.int64(1)
-FREE, HELD = np.False_, np.True_  # Numba would compile anew for each of Python's two
+FREE, HELD = np.False_, np.True_
 
 
 class Trial(NamedTuple):
@@ -41,6 +41,8 @@ class Trial(NamedTuple):
     length: Ints  # one number: how many are
     share: Ints  # scratch: a number for each cluster
     members: Ints  # scratch: one cluster's items
+    runner_up: Ints  # the best outcome of a large trial that was undone,
+    runner_up_loss: Floats  # and its loss
     tried: Ints  # hashes of the grafts that were tried
 
 
@@ -53,6 +55,8 @@ def new_trial(c: Candidate) -> Trial:
         length=np.zeros(1, np.int64),
         share=np.zeros(len(c.sizes), np.int64),
         members=np.empty(n_items, np.int64),
+        runner_up=np.zeros(n_items, np.int64),
+        runner_up_loss=np.full(1, np.inf),
         tried=np.zeros(16 * len(c.sizes) + 1, np.int64),
     )
 
@@ -103,6 +107,10 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
         _settle(c, trial)
     after = expected(c)
     keep = after < before - GAIN
+    if not keep and after < trial.runner_up_loss[0] and _n_moved(c, trial) > _SMALL:
+        trial.runner_up_loss[0] = after
+        for i in range(len(c.labels)):
+            trial.runner_up[i] = c.labels[i]
     for i in trial.items[: trial.length[0]]:
         if keep:
             m.margin[i] = 0.0
@@ -114,16 +122,23 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
 
 
 @inplace
+def _n_moved(c: Candidate, trial: Trial) -> int:
+    n_moved = 0
+    for i in trial.items[: trial.length[0]]:
+        n_moved += c.labels[i] != trial.origin[i]
+    return n_moved
+
+
+@inplace
 def _settle(c: Candidate, trial: Trial) -> None:
     for _ in range(4):
-        moved = away = False
+        moved = False
         for position in range(trial.length[0] - 1, -1, -1):
             i = trial.items[position]
             own = c.labels[i]
             improve_item(c, i)
             moved |= c.labels[i] != own
-            away |= c.labels[i] != trial.origin[i]
-        if not (moved and away):
+        if not (moved and _n_moved(c, trial)):
             return
 
 
@@ -155,7 +170,13 @@ def _often_together(c: Candidate, i: int, j: int) -> bool:
 
 
 @inplace
-def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
+def _leeway(c: Candidate, budget: float) -> float:
+    """How far uphill a large move may start, as a share of what it costs in the worst case."""
+    return 0.1 if c.totals[0].work < budget else 0.02
+
+
+@inplace
+def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float) -> float:
     """Merge each cluster with its best partner, where the price is below zero or close to it."""
     f = c.draws.f
     for k in range(c.totals[0].width):
@@ -163,7 +184,7 @@ def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
             partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
             if partner != NONE:
                 growth = f[c.sizes[k] + c.sizes[partner]] - f[c.sizes[k]] - f[c.sizes[partner]]
-                if price < _LEEWAY * growth * c.totals[0].own_slope:
+                if price < _leeway(c, budget) * growth * c.totals[0].own_slope:
                     merge(c, trial, k, partner)
                     loss = conclude(c, m, trial, loss, FREE)
     return loss
@@ -186,12 +207,25 @@ def try_scattering(c: Candidate, m: Margins, trial: Trial, loss: float, budget: 
 def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float) -> float:
     """Put each item that is nearly tied in its next best cluster, and see whether others follow."""
     for i in range(len(c.labels)):
+        own, rival = c.labels[i], m.rival[i]
         if c.totals[0].work > budget:
             break
-        if m.margin[i] < (price_shift(c, c.labels[i], ONE) + price_shift(c, m.rival[i], ONE)) / 2:
-            rival = best_rival(c, i)[0]
-            if rival != NONE:
-                include(c, trial, i, rival)
+        reach = (price_shift(c, own, ONE) + price_shift(c, rival, ONE)) / 2
+        if rival == NONE or rival == own or m.margin[i] > 4 * reach:
+            continue
+        if m.margin[i] < reach:
+            include(c, trial, i, rival)
+            loss = conclude(c, m, trial, loss, HELD)
+        if c.labels[i] == own and c.sizes[rival] > _SMALL:  # a boundary may move only as a whole
+            n = 0
+            for j in trial.members[: list_members(c, own, trial.members)]:
+                if m.rival[j] == rival and m.margin[j] <= m.margin[i]:
+                    trial.members[n] = j
+                    n += 1
+            c.totals[0].work += 2 * c.sizes[own]
+            if 1 < n <= _SMALL:
+                for j in trial.members[:n]:
+                    include(c, trial, j, rival)
                 loss = conclude(c, m, trial, loss, HELD)
     return loss
 
@@ -203,9 +237,21 @@ def _key(i: int) -> int:
 
 
 @subkernel
-def try_graft(
-    c: Candidate, m: Margins, trial: Trial, loss: float, items: Ints
+def try_grafts(
+    c: Candidate, m: Margins, trial: Trial, loss: float, budget: float, others: Ints, limit: float
 ) -> float:
+    """Try each cluster of the partitions `others`, until the work passes `limit`."""
+    for p in range(len(others)):
+        groups = prepare_overlaps(others[p], len(c.labels))
+        for k in range(len(groups.start) - 1):
+            if c.totals[0].work < limit:
+                items = groups.members[groups.start[k] : groups.start[k + 1]]
+                loss = _try_graft(c, m, trial, loss, budget, items)
+    return loss
+
+
+@subkernel
+def _try_graft(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float, items: Ints) -> float:
     """Gather `items`, a cluster of another partition, in the cluster that holds most of them."""
     share, tried = trial.share, trial.tried
     home = c.labels[items[0]]
@@ -228,7 +274,7 @@ def try_graft(
     tried[slot] = key
     if n_away > _SMALL + len(c.labels) // 32:
         worst = n_away * c.totals[0].own_slope * c.draws.step[c.sizes[target] + n_away // 2]
-        if expected_after(c, trial.members[:n_away], target) > loss + _LEEWAY * worst:
+        if expected_after(c, trial.members[:n_away], target) > loss + _leeway(c, budget) * worst:
             return loss
     for i in trial.members[:n_away]:
         include(c, trial, i, target)
