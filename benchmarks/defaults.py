@@ -73,6 +73,7 @@ def main():
     parser.add_argument("--prior", choices=PRIORS)
     parser.add_argument("--tables", type=Path, nargs="+")
     parser.add_argument("--real", action="store_true", help="leave out the simulated tables")
+    parser.add_argument("--only", nargs="+", help="how the names of the tables to fit begin")
     options = parser.parse_args()
     warnings.simplefilter("ignore", partita.ConvergenceWarning)
     print(f"{'table':26}{'ARI':>6}{'seconds':>8}{'sweeps':>8}{'R-hat':>7}{'ESS':>6}  sizes")
@@ -81,6 +82,8 @@ def main():
         if not (options.tables or options.real):
             tables += simulated(np.random.default_rng(seed))
         for name, table, truth in tables:
+            if options.only and not name.startswith(tuple(options.only)):
+                continue
             start = time.perf_counter()
             model = partita.BayesianMixture(prior=PRIORS.get(options.prior), random_state=seed)
             kept = model.fit_predict(table) >= 0

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from partita.mixtures.families.base import Columns
-from partita.mixtures.model import Model
+from partita.mixtures.model import Model, take_rows
 from partita.mixtures.moves.split_merge import split_or_merge
 from partita.mixtures.moves.sweep import sweep
 from partita.mixtures.state import (
@@ -64,7 +64,9 @@ class Chain:
     def cost(self) -> float:
         """About how many multiplications an iteration takes now."""
         n_clusters = int(self.state.counters["n_clusters"][0])
-        return (len(self.state.items) + 60) * (n_clusters + 3) * (self.widths.stats + 12)
+        n_items = len(self.state.items)
+        passes = n_clusters + 3 + 2 * schedule_for(n_items).plain
+        return passes * (n_items * (self.widths.stats + 12) + 4 * self.widths.effort)
 
     def admit(self, items: Ints) -> None:
         """Go on with `items`, which include those in play so far."""
@@ -101,8 +103,8 @@ def warmed_up(
     while stages[0] > 2000:
         stages.insert(0, stages[0] // 4)
     labels = np.full(len(order), UNPLACED)
-    seeds = order[: stages[0] if n_seeds == 1 else min(n_seeds, stages[0])]
-    labels[seeds] = np.arange(len(seeds)) % n_seeds
+    first = order[: stages[0]]
+    labels[first] = _nearest_seeds(model, take_rows(data, first), n_seeds)
     chain = Chain(model, data, labels, rng)
     for size in stages:
         chain.admit(np.sort(order[:size]))
@@ -110,6 +112,17 @@ def warmed_up(
         if n_iterations:
             chain.run(1, n_iterations, _WARMING if size == stages[0] else None)
     return chain
+
+
+def _nearest_seeds(model: Model, data: list[Columns], n_seeds: int) -> Ints:
+    """For each row, which of the first `n_seeds` rows it is most like."""
+    gaps = np.zeros((min(n_seeds, len(data[0].values)), len(data[0].values)))
+    for block, cells in zip(model.blocks, data, strict=True):
+        values = block.scaled(cells).values
+        for seed, gap in zip(values, gaps, strict=False):
+            apart = values != seed if len(cells.n_levels) else (values - seed) ** 2
+            gap += np.nansum(apart, axis=1)
+    return gaps.argmin(axis=0)
 
 
 @kernel

@@ -27,11 +27,12 @@ class Columns(NamedTuple):
 
 
 class Widths(NamedTuple):
-    """How many statistics and parameters a cluster has, and how many hyperparameters all share."""
+    """How many statistics and parameters a cluster has, and hyperparameters all share."""
 
     stats: int
     params: int
     hyper: int
+    effort: int  # about how many multiplications set a cluster's parameters
 
 
 class Place(NamedTuple):
@@ -186,22 +187,28 @@ def learn_scalars(likelihood: Any, stats: Floats, clusters: Ints, rng: Generator
     hyper, priors = likelihood.hyper, likelihood.priors
     current = np.nan
     for j in range(len(priors)):
-        centre, spread, low, span = priors[j, 0], priors[j, 1], priors[j, 2], priors[j, 3]
-        if spread == 0:
+        if priors[j, 1] == 0:
             continue
         if np.isnan(current):
             current = _log_evidence(likelihood, stats, clusters)
         old = hyper[j]
-        u = -math.log(1 / (old - low) - 1 / span)
-        proposed = u + 2 * math.exp(-4 * rng.random() ** 2) * rng.standard_normal()
-        hyper[j] = low + 1 / (1 / span + math.exp(-proposed))
+        hyper[j], needed = propose_scalar(priors[j], old, rng)
         evidence = _log_evidence(likelihood, stats, clusters)
-        prior_change = ((u - centre) ** 2 - (proposed - centre) ** 2) / (2 * spread**2)
-        if math.log(rng.random()) < evidence - current + prior_change:
+        if evidence - current > needed:
             current = evidence
         else:
             hyper[j] = old
     likelihood.refresh()
+
+
+@inplace
+def propose_scalar(prior: Floats, old: float, rng: Generator) -> tuple[float, float]:
+    """A step of random length from `old`, and the gain in log likelihood that accepts it."""
+    centre, spread, low, span = prior[0], prior[1], prior[2], prior[3]
+    u = -math.log(1 / (old - low) - 1 / span)
+    proposed = u + 2 * math.exp(-4 * rng.random() ** 2) * rng.standard_normal()
+    prior_change = ((u - centre) ** 2 - (proposed - centre) ** 2) / (2 * spread**2)
+    return low + 1 / (1 / span + math.exp(-proposed)), math.log(rng.random()) - prior_change
 
 
 @inplace

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from partita.mixtures.families.base import Integrated, learn_scalars, load_columns
-from partita.mixtures.families.full_gaussian import DOF, MEAN_PRECISION, log_constant
+from partita.mixtures.families.base import Integrated, learn_scalars, load_columns, propose_scalar
+from partita.mixtures.families.full_gaussian import DOF, MEAN_PRECISION, dof_evidence, log_constant
 from partita.runtime import elementary
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import compiled_methods, inplace
@@ -116,6 +116,8 @@ class DiagonalGaussian(NamedTuple):
                     out[b] += constant - q[b]
 
     def learn(self, stats: Floats, params: Floats, clusters: Ints, rng: Generator) -> None:
+        if self.shape_dof and self.priors[DOF, 1]:
+            _step_dof(self, params, clusters, rng)
         d, kappa, dof = len(self.mean), self.hyper[MEAN_PRECISION], self.hyper[DOF]
         for j in range(d):
             precisions = pull = 0.0
@@ -133,6 +135,24 @@ class DiagonalGaussian(NamedTuple):
 
     def refresh(self) -> None:
         pass
+
+
+@inplace
+def _step_dof(g: DiagonalGaussian, params: Floats, clusters: Ints, rng: Generator) -> None:
+    """As in `full_gaussian`. Groups are alike, so their evidence is that of their average."""
+    d, n_groups = len(g.mean), len(g.shape)
+    proposed, needed = propose_scalar(g.priors[DOF], g.hyper[DOF], rng)
+    for dof, sign in ((proposed, 1), (g.hyper[DOF], -1)):
+        logs = log_det = 0.0
+        for j in range(0, d, g.group):
+            precisions = 0.0
+            for k in clusters:
+                precisions += params[k, g.params_at + d + j]
+                logs += elementary.log(params[k, g.params_at + d + j]) / n_groups
+            log_det += elementary.log(g.shape_rate + dof * precisions) / n_groups
+        needed -= sign * n_groups * dof_evidence(dof, g.shape_dof, len(clusters), 1, logs, log_det)
+    if needed < 0:
+        g.hyper[DOF] = proposed
 
 
 @inplace

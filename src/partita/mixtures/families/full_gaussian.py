@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from partita.mixtures.families.base import learn_scalars, load_columns
+from partita.mixtures.families.base import learn_scalars, load_columns, propose_scalar
 from partita.mixtures.families.linear_algebra import (
     add_gram,
     cholesky,
@@ -68,9 +68,7 @@ class FullGaussian(NamedTuple):
         kappa, dof = self.hyper[MEAN_PRECISION], self.hyper[DOF]
         total = dof * self.hyper[LOG_DET_SCALE] - (dof + n) * _update(self, stats)
         total = (total + d * math.log(kappa / (kappa + n)) - n * d * math.log(math.pi)) / 2
-        for j in range(d):
-            total += math.lgamma((dof + n - j) / 2) - math.lgamma((dof - j) / 2)
-        return total
+        return total + _log_gamma(dof + n, d) - _log_gamma(dof, d)
 
     def draw_parameters(self, stats: Floats, params: Floats, rng: Generator) -> None:
         n, d, own = stats[self.stats_at], len(self.mean), params[self.params_at :]
@@ -143,6 +141,8 @@ class FullGaussian(NamedTuple):
         if self.learns_mean:
             _draw_mean(self, params, clusters, rng)
         if self.shape_dof:
+            if self.priors[DOF, 1]:
+                _step_dof(self, params, clusters, rng)
             _draw_shape(self, params, clusters, rng)
         learn_scalars(self, stats, clusters, rng)
 
@@ -242,15 +242,15 @@ def _condition(g: FullGaussian, own: Floats, i: int) -> tuple[int, float, float]
 @inplace
 def _sum_precisions(
     g: FullGaussian, params: Floats, clusters: Ints, ridge: float, weight: float
-) -> None:
-    """Put the root of `ridge` I + `weight` (the sum of the clusters' precisions) in `matrix`."""
+) -> float:
+    """Put the root of `ridge` I + `weight` (the sum of the precisions) in `matrix`; give log det."""
     d = len(g.mean)
     for r in range(d):
         for c in range(r + 1):
             g.matrix[r, c] = ridge if c == r else 0.0
     for k in clusters:
         add_gram(g.matrix, params[k][g.params_at + 2 + d :], weight)
-    cholesky(g.matrix, d)
+    return cholesky(g.matrix, d)
 
 
 @inplace
@@ -267,6 +267,43 @@ def _draw_mean(g: FullGaussian, params: Floats, clusters: Ints, rng: Generator) 
     for j in range(d):
         mean[j] += rng.standard_normal()
     solve_transposed(g.matrix, mean, d)
+
+
+@inplace
+def _step_dof(g: FullGaussian, params: Floats, clusters: Ints, rng: Generator) -> None:
+    """A Metropolis step given the covariances, with shape summed out: shape would pin dof down."""
+    log_precisions = 0.0
+    for k in clusters:
+        log_precisions += 2 * params[k, g.params_at]
+    proposed, needed = propose_scalar(g.priors[DOF], g.hyper[DOF], rng)
+    for dof, sign in ((proposed, 1), (g.hyper[DOF], -1)):
+        log_det = _sum_precisions(g, params, clusters, g.shape_rate, dof)
+        evidence = dof_evidence(dof, g.shape_dof, len(clusters), len(g.mean), log_precisions, log_det)
+        needed -= sign * evidence
+    if needed < 0:
+        g.hyper[DOF] = proposed
+
+
+@inplace
+def dof_evidence(
+    dof: float, shape_dof: float, n_clusters: int, d: int, log_precisions: float, log_det: float
+) -> float:
+    """log p(covariances | dof) up to a constant, from their precisions' summed log determinants.
+
+    `log_det` is that of the prior's inverse scale for shape, plus dof times the summed precisions.
+    """
+    pooled = shape_dof + n_clusters * dof
+    gammas = _log_gamma(pooled, d) - n_clusters * _log_gamma(dof, d)
+    return gammas + (dof * (n_clusters * d * math.log(dof) + log_precisions) - pooled * log_det) / 2
+
+
+@inplace
+def _log_gamma(dof: float, d: int) -> float:
+    """The multivariate log gamma function of dof / 2, less its constant."""
+    total = 0.0
+    for j in range(d):
+        total += math.lgamma((dof - j) / 2)
+    return total
 
 
 @inplace

@@ -95,8 +95,9 @@ class Gaussian(Family):
     def widths(self, columns: Columns) -> Widths:
         d = columns.values.shape[1]
         if self.covariance == "full":
-            return Widths(1 + d + d * (d + 1) // 2, 2 + d + d * d, N_SCALARS + d + d * d)
-        return Widths(3 * d, 3 * d, N_SCALARS + d + (d if self.covariance == "diagonal" else 1))
+            return Widths(1 + d + d * (d + 1) // 2, 2 + d + d * d, N_SCALARS + d + d * d, 200 * d + d**3)
+        n_variances = d if self.covariance == "diagonal" else 1
+        return Widths(3 * d, 3 * d, N_SCALARS + d + n_variances, 200 * d)
 
     def bind(self, columns: Columns, place: Place) -> Likelihood:
         data, hyper = columns.values, place.hyper
