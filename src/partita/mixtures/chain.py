@@ -8,7 +8,7 @@ from numpy.random import Generator
 from partita.mixtures.families.base import Columns
 from partita.mixtures.model import Model, take_rows
 from partita.mixtures.moves.split_merge import split_or_merge
-from partita.mixtures.moves.sweep import sweep
+from partita.mixtures.moves.sweep import draw_parameters, sweep
 from partita.mixtures.state import (
     UNPLACED,
     State,
@@ -32,15 +32,15 @@ class Schedule(NamedTuple):
     sweep: bool
     plain: float
     guided: float
+    learning: int = 1  # updates of the hyperparameters after a sweep
 
 
 def schedule_for(n_items: int) -> Schedule:
     """A proposal costs a share of a sweep, and is the less often accepted the longer the table."""
-    plain = min(max(TUNE[0] / n_items, TUNE[1]), TUNE[2])
-    return Schedule(True, plain, plain / 4)
+    plain = min(max(4000 / n_items, 1.0), 5.0)
+    return Schedule(True, plain, plain / 4, min(1 + n_items // 1000, 12))
 
 
-TUNE = [3000, 0.5, 4.0]
 _WARMING = Schedule(True, 2.0, 2.0)
 
 
@@ -139,7 +139,10 @@ def _advance(
         if schedule.sweep:
             if is_full(s) or not sweep(s, rng):
                 return step
-            s.likelihood.learn(s.stats, s.params, clusters(s), rng)
+            for update in range(schedule.learning):
+                if update:
+                    draw_parameters(s, rng)
+                s.likelihood.learn(s.stats, s.params, clusters(s), rng)
         n_plain = int((t + 1) * schedule.plain) - int(t * schedule.plain)
         n_guided = int((t + 1) * schedule.guided) - int(t * schedule.guided)
         for proposal in range(n_plain + n_guided):

@@ -22,7 +22,8 @@ from partita.runtime.linking import PART, WHOLE
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# "contract" lets a * b + c round once instead of twice. Nothing is reordered.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"contract"}}
 _INNER = {"no_cpython_wrapper": True, "pipeline_class": PART}
 _INPLACE = {**_INNER, "_nrt": False}
 _PACKAGE = Path(__file__).parents[1]

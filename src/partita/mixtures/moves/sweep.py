@@ -30,8 +30,7 @@ from partita.runtime.kernels import inplace
 def sweep(s: State, rng: Generator) -> bool:
     """Visit the items from the cursor on. Returns False if it stopped for want of room."""
     counters, new = s.counters[0], len(s.rows)
-    for k in clusters(s):
-        s.likelihood.draw_parameters(s.stats[k], s.params[k], rng)
+    draw_parameters(s, rng)
     clear(s.spare_stats[0])
     s.likelihood.set_predictive(s.spare_stats[0], s.params[new])
     while counters.cursor < len(s.items):
@@ -42,6 +41,13 @@ def sweep(s: State, rng: Generator) -> bool:
             return False
     counters.cursor = 0
     return True
+
+
+@inplace
+def draw_parameters(s: State, rng: Generator) -> None:
+    """Draw every cluster's parameters from their posterior."""
+    for k in clusters(s):
+        s.likelihood.draw_parameters(s.stats[k], s.params[k], rng)
 
 
 @inplace

@@ -33,7 +33,8 @@ from partita.runtime.kernels import kernel
 from partita.runtime.threads import run_jobs
 
 _EASY = 3  # a landscape with more optima than this gets more work
-_NEAR_TIE = 1e-3  # as a share of the loss
+_NEAR_TIE = 4e-4  # as a share of the loss
+_MOST_WORK = 1e8
 TRACE = 0
 
 
@@ -52,11 +53,16 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     optima, contenders, starts = explore(problem, unit / 2, rng, n_jobs)
     pool = optima[optima.any(axis=1)]
     spare = starts[2 : 6 if len(pool) > _EASY else 0]
-    budget = np.inf if n_items <= TINY else unit * min(max(len(pool) / 4, 1), 3)
+    budget = np.inf if n_items <= TINY else min(unit * min(max(len(pool) / 4, 1), 3), _MOST_WORK)
+
+    work = 0.0
 
     def polish(labels: Ints, pool: Ints, budget: float) -> tuple[Optimum, Optimum]:
+        nonlocal work
         job = (problem, labels, pool, spare, budget)
-        return run_jobs(lambda job: _polish(*job), [job], n_jobs, 4 * problem.labels.size)[0]
+        [(*found, spent)] = run_jobs(lambda job: _polish(*job), [job], n_jobs, 4 * problem.labels.size)
+        work += spent
+        return found[0], found[1]
 
     first, *others = _finalists(problem, contenders, n_jobs)
     best, runner_up = polish(first.labels, pool, budget)
@@ -67,7 +73,7 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
             best = _better(best, polish(other.labels, pool, budget / 2)[0])
     # Where two structures nearly tie, the details of each decide, so fresh starts are worth it.
     for _ in range(2):
-        if runner_up.loss > best.loss * (1 + _NEAR_TIE):
+        if runner_up.loss > best.loss * (1 + _NEAR_TIE) or work > 5 * unit:
             break
         fresh = explore(problem, unit / 2, rng, n_jobs).optima
         found, runner_up = polish(runner_up.labels, np.vstack([best.labels, fresh]), budget / 2)
@@ -99,8 +105,8 @@ def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[O
 
 def _polish(
     problem: Problem, labels: Ints, pool: Ints, spare: Ints, budget: float
-) -> tuple[Optimum, Optimum]:
-    """The optimum reached from `labels`, and the large trial that came closest to beating it."""
+) -> tuple[Optimum, Optimum, int]:
+    """The optimum reached from `labels`, the large trial closest to beating it, and the work done."""
     room = 3 * int(labels.max()) + 2
     while True:
         c = new_candidate(problem, room)
@@ -110,7 +116,8 @@ def _polish(
         both, n_clusters = canonical_rows(np.array([c.labels, trial.runner_up]))
         labels, runner_up = both.astype(np.int64)
         if n_clusters[0] < len(c.sizes):
-            return Optimum(labels, max(loss, 0.0)), Optimum(runner_up, trial.runner_up_loss[0])
+            closest = Optimum(runner_up, trial.runner_up_loss[0])
+            return Optimum(labels, max(loss, 0.0)), closest, c.totals["work"][0]
         room = 4 * len(c.sizes)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.overlaps import prepare_overlaps
+from partita.partitions.overlaps import cross, prepare_overlaps
 from partita.posterior.search.candidate import (
     NONE,
     Candidate,
@@ -240,13 +240,26 @@ def _key(i: int) -> int:
 def try_grafts(
     c: Candidate, m: Margins, trial: Trial, loss: float, budget: float, others: Ints, limit: float
 ) -> float:
-    """Try each cluster of the partitions `others`, until the work passes `limit`."""
+    """Try the clusters of the partitions `others`, and the large pieces that they cut from the
+    candidate's, until the work passes `limit`.
+    """
+    piece = np.empty(len(c.labels) + 1, np.int64)
     for p in range(len(others)):
-        groups = prepare_overlaps(others[p], len(c.labels))
+        groups = prepare_overlaps(others[p], len(c.sizes))
         for k in range(len(groups.start) - 1):
             if c.totals[0].work < limit:
-                items = groups.members[groups.start[k] : groups.start[k + 1]]
-                loss = _try_graft(c, m, trial, loss, budget, items)
+                for position in range(groups.start[k], groups.start[k + 1]):
+                    piece[position - groups.start[k]] = groups.members[position]
+                size = np.int64(groups.start[k + 1] - groups.start[k])
+                loss = _try_graft(c, m, trial, loss, budget, piece[:size])
+        for cell in range(cross(groups, c.labels)):
+            k, size = groups.cluster[cell], np.int64(0)
+            if groups.size[cell] > _SMALL and c.totals[0].work < limit:
+                for i in groups.members[groups.start[k] : groups.start[k + 1]]:
+                    piece[size] = i
+                    size += c.labels[i] == groups.label[cell]
+                if size:
+                    loss = _try_graft(c, m, trial, loss, 0.0, piece[:size])
     return loss
 
 
@@ -272,7 +285,8 @@ def _try_graft(c: Candidate, m: Margins, trial: Trial, loss: float, budget: floa
     if target == NONE or n_away < 2 or tried[slot] == key:
         return loss
     tried[slot] = key
-    if n_away > _SMALL + len(c.labels) // 32:
+    if n_away > _SMALL:
+        c.totals[0].work += n_away * len(c.weights) + len(c.labels)
         worst = n_away * c.totals[0].own_slope * c.draws.step[c.sizes[target] + n_away // 2]
         if expected_after(c, trial.members[:n_away], target) > loss + _leeway(c, budget) * worst:
             return loss
