@@ -78,7 +78,9 @@ def price_shift(c: Candidate, k: int, n_moved: int) -> float:
     """About how far the price of cluster k can have moved, as `n_moved` items came or went."""
     size, step = c.sizes[k], c.draws.step
     high = min(size + n_moved, len(c.labels))
-    return _SAFETY * abs(c.totals[0].own_slope) * (step[high] - step[max(high - n_moved - 1, 0)])
+    growth = _SAFETY * (step[high] - step[max(high - n_moved - 1, 0)])
+    # Doubtful items also share small clusters of the draws, where under VI each counts for more.
+    return abs(c.totals[0].own_slope) * max(growth, 0.08 * step[min(n_moved, high)])
 
 
 @inplace

@@ -32,6 +32,7 @@ class Findings(NamedTuple):
 
     optima: Ints  # best first
     contenders: Ints  # those that the other draws might show to be the best
+    leaders: Ints  # the best on each sample of draws
     starts: Ints
 
 
@@ -72,11 +73,11 @@ def _explore(few: Problem, starts: Ints, budget: float) -> Findings:
     n = _descend_from_each(c, new_margins(c), new_trial(c), starts, fewest, budget, optima, losses)
     optima = canonical_rows(optima[:n])[0].astype(np.int64)
     if n == 1:
-        return Findings(optima, optima, starts)
+        return Findings(optima, optima, optima, starts)
     order = (losses[:n] @ few.weights).argsort(kind="stable")
     optima, gaps = optima[order], losses[order] - losses[order[0]]
     close = (gaps @ few.weights) ** 2 <= 9 * (gaps**2 @ few.weights**2)  # three standard errors
-    return Findings(optima, optima[close], starts)
+    return Findings(optima, optima[close], optima[:1], starts)
 
 
 @kernel

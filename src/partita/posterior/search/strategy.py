@@ -17,13 +17,13 @@ from partita.posterior.search.candidate import (
     vacancy,
 )
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
+from partita.posterior.search.grafts import try_grafts
 from partita.posterior.search.starts import TINY, explore
 from partita.posterior.search.trials import (
     FREE,
     Trial,
     conclude,
     new_trial,
-    try_grafts,
     try_kicks,
     try_merges,
     try_scattering,
@@ -50,7 +50,7 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     n_draws, n_items = problem.labels.shape
     # Work that is optional is bounded by a multiple of the number of labels, never by the clock.
     unit = problem.labels.size * min(problem.n_clusters.sum() / n_draws + 2, 16.0)
-    optima, contenders, starts = explore(problem, unit / 2, rng, n_jobs)
+    optima, contenders, leaders, starts = explore(problem, unit / 2, rng, n_jobs)
     pool = optima[optima.any(axis=1)]
     spare = starts[2 : 6 if len(pool) > _EASY else 0]
     budget = np.inf if n_items <= TINY else min(unit * min(max(len(pool) / 4, 1), 3), _MOST_WORK)
@@ -58,18 +58,24 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     work = 0.0
 
     def polish(labels: Ints, pool: Ints, budget: float) -> tuple[Optimum, Optimum]:
+        return polish_each([(labels, pool, spare, budget)])
+
+    def polish_each(jobs: list[tuple[Ints, Ints, Ints, float]]) -> tuple[Optimum, Optimum]:
         nonlocal work
-        job = (problem, labels, pool, spare, budget)
-        [(*found, spent)] = run_jobs(lambda job: _polish(*job), [job], n_jobs, 4 * problem.labels.size)
-        work += spent
-        return found[0], found[1]
+        found = run_jobs(lambda job: _polish(problem, *job), jobs, n_jobs, 4 * problem.labels.size)
+        work += max(spent for *_, spent in found)
+        return min(found, key=lambda one: one[0].loss)[:2]
 
     first, *others = _finalists(problem, contenders, n_jobs)
-    best, runner_up = polish(first.labels, pool, budget)
+    jobs = [(first.labels, pool, spare, budget)]
+    if len(spare) and len(leaders) > 1 and unit > 10 * problem.labels.size:
+        jobs.append((leaders[1], np.vstack([pool, starts[-2:]]), spare[:0], budget / 2))
+    best, runner_up = polish_each(jobs)
     # Fitting a few draws costs a partition with many clusters more than it costs one cluster.
     slack = max(2 * (first.loss - best.loss), (0.005 if best.labels.any() else 0.03) * best.loss)
     for other in others:
-        if n_items <= TINY or (other.loss - slack < best.loss and _is_far(other.labels, best.labels)):
+        promising = other.loss - slack < best.loss and _is_far(other.labels, best.labels)
+        if n_items <= TINY or (promising and work <= 5 * unit):
             best = _better(best, polish(other.labels, pool, budget / 2)[0])
     # Where two structures nearly tie, the details of each decide, so fresh starts are worth it.
     for _ in range(2):
@@ -127,18 +133,20 @@ def _improve(
 ) -> float:
     """Reach an optimum from `labels`, or run out of room for clusters. Returns the loss.
 
-    The clusters of `pool` are all tried, and those of `spare` as far as the budget goes.
+    The clusters of `pool` are all tried once. Further trials go as far as the budget does.
     """
     place(c, labels)
     conclude(c, m, trial, np.inf, FREE)
     unchecked = settle(c, m, ALL)
     limit = c.totals[0].work + budget
+    last_graft = np.inf
     while vacancy(c) != NONE:
         before = loss = expected(c)
-        loss = try_kicks(c, m, trial, loss, limit)
+        loss = try_kicks(c, m, trial, loss, limit - budget / 2 if last_graft > limit else limit)
         if loss == before:
             loss = try_merges(c, m, trial, loss, limit)
-            loss = try_grafts(c, m, trial, loss, limit, pool, np.inf)
+            loss = try_grafts(c, m, trial, loss, limit, pool, last_graft)
+            last_graft = limit
             loss = try_scattering(c, m, trial, loss, limit)
         if loss == before:
             loss = try_grafts(c, m, trial, loss, limit, spare, limit)

@@ -4,15 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.overlaps import cross, prepare_overlaps
 from partita.posterior.search.candidate import (
     NONE,
     Candidate,
     expected,
-    expected_after,
     list_members,
     move,
-    vacancy,
 )
 from partita.posterior.search.descent import (
     GAIN,
@@ -25,8 +22,7 @@ from partita.posterior.search.descent import (
     shift_for,
 )
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, subkernel
-
+from partita.runtime.kernels import inplace
 
 _FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
 ONE = np.int64(1)
@@ -57,7 +53,7 @@ def new_trial(c: Candidate) -> Trial:
         members=np.empty(n_items, np.int64),
         runner_up=np.zeros(n_items, np.int64),
         runner_up_loss=np.full(1, np.inf),
-        tried=np.zeros(16 * len(c.sizes) + 1, np.int64),
+        tried=np.zeros(64 * len(c.sizes) + 1, np.int64),
     )
 
 
@@ -152,7 +148,7 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
             m.shift[trial.origin[i]] += 1
     most = 2 * price_shifts(c, m)
     if most:
-        c.totals[0].work += len(c.labels) // 2
+        c.totals[0].work += 2 * len(c.labels)
         for j in range(len(c.labels)):
             if m.margin[j] < most and m.margin[j] < shift_for(c, m, j):
                 if n_before > _SMALL or _often_together(c, trial.items[0], j):
@@ -170,7 +166,7 @@ def _often_together(c: Candidate, i: int, j: int) -> bool:
 
 
 @inplace
-def _leeway(c: Candidate, budget: float) -> float:
+def leeway(c: Candidate, budget: float) -> float:
     """How far uphill a large move may start, as a share of what it costs in the worst case."""
     return 0.1 if c.totals[0].work < budget else 0.02
 
@@ -184,7 +180,7 @@ def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float, budget: floa
             partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
             if partner != NONE:
                 growth = f[c.sizes[k] + c.sizes[partner]] - f[c.sizes[k]] - f[c.sizes[partner]]
-                if price < _leeway(c, budget) * growth * c.totals[0].own_slope:
+                if price < leeway(c, budget) * growth * c.totals[0].own_slope:
                     merge(c, trial, k, partner)
                     loss = conclude(c, m, trial, loss, FREE)
     return loss
@@ -222,74 +218,9 @@ def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float
                 if m.rival[j] == rival and m.margin[j] <= m.margin[i]:
                     trial.members[n] = j
                     n += 1
-            c.totals[0].work += 2 * c.sizes[own]
+            c.totals[0].work += 4 * c.sizes[own]
             if 1 < n <= _SMALL:
                 for j in trial.members[:n]:
                     include(c, trial, j, rival)
                 loss = conclude(c, m, trial, loss, HELD)
     return loss
-
-
-@inplace
-def _key(i: int) -> int:
-    mixed = (i + 1) * 0x2545F4914F6CDD1D
-    return (mixed ^ (mixed >> 29)) * 0x369DEA0F31A53F85
-
-
-@subkernel
-def try_grafts(
-    c: Candidate, m: Margins, trial: Trial, loss: float, budget: float, others: Ints, limit: float
-) -> float:
-    """Try the clusters of the partitions `others`, and the large pieces that they cut from the
-    candidate's, until the work passes `limit`.
-    """
-    piece = np.empty(len(c.labels) + 1, np.int64)
-    for p in range(len(others)):
-        groups = prepare_overlaps(others[p], len(c.sizes))
-        for k in range(len(groups.start) - 1):
-            if c.totals[0].work < limit:
-                for position in range(groups.start[k], groups.start[k + 1]):
-                    piece[position - groups.start[k]] = groups.members[position]
-                size = np.int64(groups.start[k + 1] - groups.start[k])
-                loss = _try_graft(c, m, trial, loss, budget, piece[:size])
-        for cell in range(cross(groups, c.labels)):
-            k, size = groups.cluster[cell], np.int64(0)
-            if groups.size[cell] > _SMALL and c.totals[0].work < limit:
-                for i in groups.members[groups.start[k] : groups.start[k + 1]]:
-                    piece[size] = i
-                    size += c.labels[i] == groups.label[cell]
-                if size:
-                    loss = _try_graft(c, m, trial, loss, 0.0, piece[:size])
-    return loss
-
-
-@subkernel
-def _try_graft(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float, items: Ints) -> float:
-    """Gather `items`, a cluster of another partition, in the cluster that holds most of them."""
-    share, tried = trial.share, trial.tried
-    home = c.labels[items[0]]
-    for i in items:
-        share[c.labels[i]] += 1
-        if share[c.labels[i]] > share[home]:
-            home = c.labels[i]
-    target = home if 2 * share[home] > c.sizes[home] else vacancy(c)
-    n_away = key = 0
-    for i in items:
-        share[c.labels[i]] = 0
-        if c.labels[i] != target:
-            trial.members[n_away] = i
-            n_away += 1
-            key += _key(i)
-    key += c.sizes[target]
-    slot = (key >> 20) % len(tried)
-    if target == NONE or n_away < 2 or tried[slot] == key:
-        return loss
-    tried[slot] = key
-    if n_away > _SMALL:
-        c.totals[0].work += n_away * len(c.weights) + len(c.labels)
-        worst = n_away * c.totals[0].own_slope * c.draws.step[c.sizes[target] + n_away // 2]
-        if expected_after(c, trial.members[:n_away], target) > loss + _leeway(c, budget) * worst:
-            return loss
-    for i in trial.members[:n_away]:
-        include(c, trial, i, target)
-    return conclude(c, m, trial, loss, FREE)
