@@ -92,7 +92,8 @@ def main():
             print(
                 f"{name:26}{index:6.3f}{seconds:8.2f}{model.notes_['n_sweeps']:8}"
                 f"{found.max_rhat:7.3f}{found.min_ess:6.0f}  {model.estimate_.sizes[:10].tolist()}"
-                + f", {len(model.notes_['transforms'])} transformed" * any(model.notes_["transforms"])
+                + f", {len(model.notes_['transforms'])} transformed"
+                * any(model.notes_["transforms"])
                 + ", NOT CONVERGED" * (not found.converged),
                 flush=True,
             )

@@ -33,7 +33,12 @@ def cases(seed):
     """Each table, its prior's mean, mean_precision, dof and scale, and the sweeps per chain."""
     for name, prior in [("galaxy", (20, 0.1, 4, 4)), ("wade_example1", (0, 0.1, 5, 2))]:
         if (path := REFERENCE / "tables" / f"{name}.csv").exists():
-            yield name, pd.read_csv(path).drop(columns="label", errors="ignore").values, prior, 10_000
+            yield (
+                name,
+                pd.read_csv(path).drop(columns="label", errors="ignore").values,
+                prior,
+                10_000,
+            )
         else:
             print(f"Skipping {name}: the reference data is not at ../shared/reference")
     yield "2,000 x 2", simulated(2000, 2, 4, seed), (0, 0.1, 5, 2), 6000
@@ -42,7 +47,10 @@ def cases(seed):
 
 def run_partita(x, prior, n_kept):
     mean, mean_precision, dof, scale = prior
-    model = (partita.Gaussian("full", mean, mean_precision, scale, dof), partita.DirichletProcess(1))
+    model = (
+        partita.Gaussian("full", mean, mean_precision, scale, dof),
+        partita.DirichletProcess(1),
+    )
     partita.sample(x, *model, n_draws=1, n_warmup=0)
     start = time.perf_counter()
     draws = partita.sample(x, *model, n_kept, n_kept // 5, N_CHAINS, random_state=0, n_jobs=1)
@@ -82,7 +90,9 @@ def main():
     parser.add_argument("--samplers", nargs="+", default=["MAR", "SLI", "ICS"])
     parser.add_argument("--seed", type=int, default=0, help="of the simulated tables")
     options = parser.parse_args()
-    print(f"{'case':15}{'sampler':9}{'seconds':>9}{'clusters':>10}{'R-hat':>8}{'ESS':>8}{'ESS/s':>10}")
+    print(
+        f"{'case':15}{'sampler':9}{'seconds':>9}{'clusters':>10}{'R-hat':>8}{'ESS':>8}{'ESS/s':>10}"
+    )
     for case, x, prior, n_kept in cases(options.seed):
         if options.cases and case not in options.cases:
             continue

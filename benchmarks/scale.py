@@ -1,7 +1,7 @@
 """Time and peak memory on large inputs. Each measurement runs in a process of its own.
 
-    python benchmarks/scale.py draws      estimate and credible_ball: 500 draws of 10^5 and 10^6 items
-    python benchmarks/scale.py table      BayesianMixture: 10^5 and 10^6 rows, beside scikit-learn
+python benchmarks/scale.py draws      estimate and credible_ball: 500 draws of 10^5 and 10^6 items
+python benchmarks/scale.py table      BayesianMixture: 10^5 and 10^6 rows, beside scikit-learn
 """
 
 import resource

@@ -64,11 +64,14 @@ def main():
             print(
                 f"{name:20}{'{} x {}'.format(*draws.shape):>15} {task:14}{peer[0]:9.4f}"
                 f"{seconds:10.4f}{ratios[task][-1]:7.1f}{peer[1]:14.9g}{worst:14.9g}"
-                + " !" * int(sign * (worst - peer[1]) > 1e-9),
+                + " !"
+                * int(sign * (worst - peer[1]) > 1e-9),
                 flush=True,
             )
     for task, found in ratios.items():
-        print(f"{task}: least {min(found):.1f}, geometric mean {statistics.geometric_mean(found):.1f}")
+        print(
+            f"{task}: least {min(found):.1f}, geometric mean {statistics.geometric_mean(found):.1f}"
+        )
 
 
 if __name__ == "__main__":

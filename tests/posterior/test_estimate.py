@@ -105,7 +105,9 @@ def test_weights_act_as_repeats():
     labels, repeats = slow.random_draws(rng, 9, 12), rng.integers(0, 4, 12)
     weighted = partita.estimate(partita.Draws(labels, repeats), "binder", random_state=0)
     repeated = np.repeat(labels, repeats, axis=0)
-    assert weighted.expected_loss == pytest.approx(partita.estimate(repeated, "binder", "exact").expected_loss)
+    assert weighted.expected_loss == pytest.approx(
+        partita.estimate(repeated, "binder", "exact").expected_loss
+    )
     assert np.allclose(partita.similarity(weighted.draws), partita.similarity(repeated))
 
 

@@ -144,9 +144,8 @@ def _about_ball(ball: CredibleBall) -> dict[str, Any]:
 
 
 def _about_draws(draws: Draws, diagnostics: Diagnostics) -> dict[str, Any]:
-    shares = np.bincount(draws.n_clusters, draws.weights).round(12)
     return {
-        "n_clusters_posterior": {int(k): shares[k] for k in np.flatnonzero(shares)},
+        "n_clusters_posterior": draws.n_clusters_posterior.to_dict(),
         **_fields(draws, "n_draws n_chains"),
         "converged": diagnostics.converged,
         "diagnostics": _fields(diagnostics, "max_rhat min_ess rhat ess"),

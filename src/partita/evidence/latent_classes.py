@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from partita.evidence.classes.bootstrap import resampled_states
@@ -25,8 +24,8 @@ from partita.runtime.errors import (
 )
 from partita.runtime.seeds import Seed, generator
 from partita.runtime.threads import n_threads
+from partita.tables.estimators import TableClusterer
 from partita.tables.items import Coding
-from partita.tables.table import Table, as_frame, is_labelled
 
 MAX_ITER = 10_000
 
@@ -42,7 +41,7 @@ class Intervals:
         return f"Weights\n{self.weights.round(3)}\n\nProfiles\n{self.profiles.round(3)}"
 
 
-class LatentClassModel(ClusterMixin, BaseEstimator):
+class LatentClassModel(TableClusterer):
     """A mixture of independent categorical variables, fitted by maximum likelihood.
 
     With `dispersion="free"` each class has its own probability for every level (Goodman, 1974).
@@ -94,7 +93,7 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
             raise InputError(f"equal_weights must be True or False, not {self.equal_weights!r}.")
         max_iter = check_count("max_iter", self.max_iter)
         n_jobs, rng = n_threads(self.n_jobs), generator(self.random_state)
-        _check_shape(X)
+        self._check_shape(X, fitted=False)
         problem = as_problem(X, sample_weight, self.n_bins)
         n_classes = problem.check_size(self.n_classes, self.n_init)
         model = structure(n_classes, dispersion, self.equal_weights, problem.coding.n_levels)
@@ -166,11 +165,6 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
         """False where other parameters always fit as well, so that the profiles are arbitrary."""
         return is_identified(self._fit.model, self.coding_.n_levels)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
-        return tags
-
     def _adopt(self, problem: Problem, fit: Fit) -> Self:
         """Take `fit` as this model's own, with its classes in order of size."""
         n_classes, data = fit.model.n_classes, problem.data
@@ -190,34 +184,15 @@ class LatentClassModel(ClusterMixin, BaseEstimator):
             fit.n_steps,
             fit.converged,
         )
-        names = [column.name for column in problem.coding.schema.columns]
-        self.n_features_in_ = len(names)
-        self.__dict__.pop("feature_names_in_", None)
-        if not problem.coding.schema.is_positional:
-            self.feature_names_in_ = np.array(names, object)
+        self._note_columns(problem.coding.schema)
         if not fit.converged:
             message = f"EM had not converged after {self.max_iter} steps. Raise max_iter."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
 
     def _evaluate(self, X: Any) -> tuple[Floats, Floats]:
-        check_is_fitted(self)
-        _check_shape(X, self.n_features_in_)
+        self._check_shape(X, fitted=True)
         codes = self.coding_.apply(X).codes
         data, pattern_of_row = merge_rows(codes, self.coding_.n_levels, np.ones(codes.shape[1]))
         _, memberships, log_probabilities = expected(data, self._fit.state)
         return memberships[pattern_of_row], log_probabilities[pattern_of_row]
-
-
-def _check_shape(X: Any, n_columns: int | None = None) -> None:
-    """Refuse an array of the wrong shape in scikit-learn's words, which its users know."""
-    if isinstance(X, Table) or is_labelled(X):
-        return
-    width = as_frame(X).shape[1]
-    if width == 1 and np.asarray(X).ndim == 1:
-        raise InputError("Expected a 2D array. Reshape your data to rows x variables.")
-    if n_columns not in (None, width):
-        raise InputError(
-            f"X has {width} features, but LatentClassModel is expecting {n_columns} features "
-            "as input."
-        )

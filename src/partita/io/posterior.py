@@ -48,6 +48,7 @@ def save(model_or_draws: Any, path: str | Path) -> None:
     ...     partita.load(f"{folder}/draws.nc")
     Draws(2 draws of 3 items, 1 chain, 2 clusters)
     """
+    contents: tuple[Draws, Fitted | None, dict[str, Any]]
     if isinstance(model_or_draws, Draws):
         contents = (model_or_draws, None, {})
     elif isinstance(fit := getattr(model_or_draws, "fit_", None), Fitted):

@@ -34,9 +34,7 @@ class Prepared:
     notes: dict[str, Any]  # what was done to the table
 
 
-def prepare(
-    data: Any, likelihood: Families, prior: Any, n_jobs: int | None
-) -> Prepared:
+def prepare(data: Any, likelihood: Families, prior: Any, n_jobs: int | None) -> Prepared:
     """Choose the defaults, and put measurements in a form on which a Gaussian can be trusted."""
     if prior is None:
         prior = MixtureOfFiniteMixtures()

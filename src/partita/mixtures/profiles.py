@@ -30,7 +30,8 @@ def profile_of(table: Table, rows: Ints, best: Estimate) -> pd.DataFrame:
         """The totals and the numbers of cells, as (quantity, cluster). Group 0 is no cluster."""
         width = n_clusters + 1
         sizes = np.bincount(groups, minlength=width)
-        totals, counts = [sizes], [np.ones(width)]
+        totals: list[np.ndarray] = [sizes]
+        counts: list[np.ndarray] = [np.ones(width)]
         for column in values:
             gaps = np.isnan(column)
             totals.append(np.bincount(groups, np.where(gaps, 0, column), width))

@@ -197,7 +197,8 @@ class _Chains:
         pieces = np.diff(np.linspace(0, n_new, min(n_new, _SNAPSHOTS) + 1).astype(int))
 
         def run(c: int) -> list[Snapshot]:
-            parts, snapshots = [Record(*(part[keep] for part in self.records[c]))], []
+            labels, log_posterior = self.records[c]
+            parts, snapshots = [Record(labels[keep], log_posterior[keep])], []
             for size in pieces:
                 labels, log_posterior = self.chains[c].run(int(size), thin)
                 parts.append(Record(labels.astype(np.min_scalar_type(labels.max())), log_posterior))

@@ -8,7 +8,7 @@ import numpy as np
 from partita.mixtures.families.base import BATCH, Likelihood, Widths
 from partita.mixtures.priors import PartitionPrior
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, pasted
+from partita.runtime.kernels import inplace, pasted, signed
 
 UNPLACED = -1
 
@@ -43,8 +43,8 @@ def new_state(
 ) -> State:
     """A state with room for twice its clusters. Its statistics are yet to be summed."""
     sizes = np.bincount(labels[labels != UNPLACED])
-    capacity = max(len(sizes), 2 * np.count_nonzero(sizes), 32)
-    sizes = np.pad(sizes, (0, capacity - len(sizes))).astype(np.float64)
+    capacity = max(len(sizes), 2 * int(np.count_nonzero(sizes)), 32)
+    sizes = np.pad(sizes, (0, capacity - len(sizes)))
     counters = np.zeros(1, _COUNTERS)
     counters["n_clusters"] = np.count_nonzero(sizes)
     log_v = prior.log_v(len(items), capacity + 1)
@@ -55,7 +55,7 @@ def new_state(
         items=items.astype(np.uint32),
         labels=labels.astype(np.int32),
         rows=np.argsort(sizes == 0, kind="stable").astype(np.uint32),
-        sizes=sizes,
+        sizes=sizes.astype(np.float64),
         stats=np.zeros((capacity, widths.stats)),
         params=np.zeros((capacity + 1, widths.params)),
         counters=counters,
@@ -121,7 +121,7 @@ def resum(s: State) -> None:
         clear(s.stats[k])
     for i in s.items:
         if s.labels[i] != UNPLACED:
-            s.likelihood.observe(s.stats[s.labels[i]], np.int64(i), 1.0)
+            s.likelihood.observe(s.stats[s.labels[i]], signed(i), 1.0)
 
 
 @inplace

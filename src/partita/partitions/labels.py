@@ -29,7 +29,9 @@ def as_partition(labels: Any, name: str = "labels", n_items: int | None = None) 
             f"{name} has {len(values)} items where {n_items} are expected. "
             "Give one label for each item, in the same order."
         )
-    return _canonical(values[None], 1, lambda _, item: f"item {item + 1} of {name}")[0][0].astype(np.int64)
+    return _canonical(values[None], 1, lambda _, item: f"item {item + 1} of {name}")[0][0].astype(
+        np.int64
+    )
 
 
 def canonical_rows(values: NDArray[Any], n_jobs: int | None = -1) -> tuple[Ints, Ints]:
@@ -61,7 +63,7 @@ def _canonical(values: NDArray[Any], n_jobs: int | None, place: Place) -> tuple[
     def convert(rows: slice) -> None:
         block = values[rows]
         if block.dtype.kind in "iu" and block.dtype.isnative:
-            block = np.require(block, requirements="CW")
+            block = np.require(block, requirements=["C", "W"])
             if _order_by_size(block, out[rows], n_clusters[rows]):
                 return
         codes = _integer_codes(block, lambda row, item: place(rows.start + row, item))
@@ -94,7 +96,7 @@ def _integer_codes(values: NDArray[Any], place: Place) -> Ints:
 def _fault(label: Any) -> str | None:
     if pd.isna(label) is True or (isinstance(label, str) and not label.strip()):
         return "is missing. Every item needs a label: drop that draw or that item."
-    if isinstance(label, Real) and not (math.isfinite(label) and label == int(label)):
+    if isinstance(label, Real) and not (math.isfinite(label) and label % 1 == 0):
         return (
             f"is {label}, not a whole number. "
             "Give cluster labels, not probabilities or continuous parameters."

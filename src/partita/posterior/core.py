@@ -61,10 +61,10 @@ def credible_core(
     def grow(start: Ints) -> tuple[int, int, Ints]:
         labels = start.copy()
         held = _grow(by_item, weights, needed, labels)
-        return int((labels != _OUT).sum()), held, labels
+        return int((labels != _OUT).sum()) * (held >= needed), held, labels
 
-    def from_item(i: int) -> tuple[int, int, Ints]:
-        return grow(np.where(np.arange(draws.n_items) == i, 0, _OUT))
+    def from_draw(t: int, items: Ints) -> Ints:
+        return _restricted(draws.labels[t], items)
 
     def part_of(labels: Ints) -> Ints:
         members = np.flatnonzero(labels != _OUT)
@@ -72,7 +72,11 @@ def credible_core(
         return _restricted(labels, kept)
 
     with progress.task("Finding the credible core"):
-        cores = run_jobs(from_item, rng.permutation(draws.n_items)[:64], n_jobs)
+        starts = [from_draw(0, i) for i in rng.permutation(draws.n_items)[:64, None]]
+        if level < 0.5:  # then a pair of items can agree in two ways
+            drawn = rng.choice(draws.n_draws, 64, p=draws.weights)
+            starts += [from_draw(t, np.unique(rng.integers(draws.n_items, size=3))) for t in drawn]
+        cores = run_jobs(grow, starts, n_jobs)
         for _ in range(4):
             cores = sorted(cores, key=lambda core: core[:2], reverse=True)[:4]
             cores += run_jobs(grow, [part_of(core[2]) for core in cores * 4], n_jobs)

@@ -25,7 +25,7 @@ class Problem(NamedTuple):
         """That of the partition `labels`, which is in canonical form."""
         return float((distances(self.labels, labels, self.formula, n_jobs) * self.weights).sum())
 
-    def subset(self, rows: Ints, weights: Floats) -> "Problem":
+    def subset(self, rows: Ints, weights: np.ndarray) -> "Problem":
         """The same problem on some of the draws."""
         return Problem(self.labels[rows], self.n_clusters[rows], weights / weights.sum(), *self[3:])
 

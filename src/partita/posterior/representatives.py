@@ -71,7 +71,7 @@ def representatives(
         centres, _ = min(run_jobs(start, rng.spawn(_N_STARTS), n_jobs), key=lambda found: found[1])
         centres = _alternate(problem, _spread_out(problem, n, rng, centres), rng, n_jobs)
     losses = _losses(problem, centres, n_jobs)
-    weights = np.bincount(losses.argmin(axis=0), problem.weights, len(centres))
+    weights: np.ndarray = np.bincount(losses.argmin(axis=0), problem.weights, len(centres))
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
     labels = np.array(centres)[order]
     return Representatives(

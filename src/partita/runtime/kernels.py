@@ -23,13 +23,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
 
 # "contract" lets a * b + c round once instead of twice. Nothing is reordered.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"contract"}}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "fastmath": {"contract"},
+}
 _INNER = {"no_cpython_wrapper": True, "pipeline_class": PART}
 _INPLACE = {**_INNER, "_nrt": False}
 _PACKAGE = Path(__file__).parents[1]
 
 # An index of this type spares Numba's test for counting from the end, and lets loops vectorise.
 unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
+# Numba compiles a function anew for each type of integer, and for each literal, that it is given.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+flag: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
 
 _exposed: dict[str, int] = {}
 
@@ -76,6 +84,17 @@ def compiled_methods(cls: type[Record]) -> type[Record]:
         if inspect.isfunction(member) and not name.startswith("_"):
             _expose_method(name, member)
     return cls
+
+
+def with_methods_of(mixin: type) -> Callable[[type[Record]], type[Record]]:
+    """Give a NamedTuple, which cannot inherit, the methods of `mixin`."""
+
+    def extend(cls: type[Record]) -> type[Record]:
+        for name, method in inspect.getmembers(mixin, inspect.isfunction):
+            setattr(cls, name, method)
+        return cls
+
+    return extend
 
 
 def _expose_method(name: str, example: Callable[..., Any]) -> None:

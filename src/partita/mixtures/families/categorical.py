@@ -17,7 +17,6 @@ from partita.mixtures.families.base import (
     Columns,
     Family,
     Integrated,
-    Likelihood,
     Place,
     Scalar,
     Widths,
@@ -26,7 +25,7 @@ from partita.mixtures.families.base import (
 )
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.errors import check_between
-from partita.runtime.kernels import compiled_methods, inplace
+from partita.runtime.kernels import compiled_methods, inplace, unsigned, with_methods_of
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Categorical(Family):
         n_cells = int(level_starts(columns)[-1])
         return Widths(n_cells, n_cells, 1 + n_cells, 100 * n_cells)
 
-    def bind(self, columns: Columns, place: Place) -> Likelihood:
+    def bind(self, columns: Columns, place: Place) -> Any:
         starts, base = level_starts(columns), place.hyper[1:]
         base[:] = 1.0
         if self.concentration is None:
@@ -83,7 +82,7 @@ class Levels(Integrated):
 
     def observe(self: Any, stats: Floats, i: int, sign: float) -> None:
         for j in range(self.codes.shape[1]):
-            stats[np.uint64(self.stats_at + self.starts[j] + 1 + self.codes[i, j])] += sign
+            stats[unsigned(self.stats_at + self.starts[j] + 1 + self.codes[i, j])] += sign
 
     def load_batch(self: Any, items: Ints) -> None:
         pass
@@ -92,10 +91,11 @@ class Levels(Integrated):
         for j in range(self.codes.shape[1]):
             first = self.params_at + self.starts[j] + 1
             for b in range(len(items)):
-                out[b] += params[np.uint64(first + self.codes[items[b], j])]
+                out[b] += params[unsigned(first + self.codes[items[b], j])]
 
 
 @compiled_methods
+@with_methods_of(Levels)
 class _Categorical(NamedTuple):
     codes: Ints
     starts: Ints
@@ -104,12 +104,6 @@ class _Categorical(NamedTuple):
     hyper: Floats  # the concentration, then `base`
     priors: Floats
     base: Floats
-
-    observe = Levels.observe
-    load_batch = Levels.load_batch
-    add_log_density = Levels.add_log_density
-    is_incomplete = Levels.is_incomplete
-    impute = Levels.impute
 
     def log_marginal(self, stats: Floats) -> float:
         total = 0.0

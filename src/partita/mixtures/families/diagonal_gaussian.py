@@ -20,10 +20,11 @@ from partita.mixtures.families.base import Integrated, learn_scalars, load_colum
 from partita.mixtures.families.full_gaussian import DOF, MEAN_PRECISION, dof_evidence, log_constant
 from partita.runtime import elementary
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import compiled_methods, inplace
+from partita.runtime.kernels import compiled_methods, inplace, with_methods_of
 
 
 @compiled_methods
+@with_methods_of(Integrated)
 class DiagonalGaussian(NamedTuple):
     """See `Likelihood`, and `FullGaussian` for the fields."""
 
@@ -39,9 +40,6 @@ class DiagonalGaussian(NamedTuple):
     shape_dof: float
     shape_rate: float
     batch: Floats
-
-    is_incomplete = Integrated.is_incomplete
-    impute = Integrated.impute
 
     def observe(self, stats: Floats, i: int, sign: float) -> None:
         x, d = self.data[i], len(self.mean)

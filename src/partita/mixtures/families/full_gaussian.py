@@ -243,7 +243,7 @@ def _condition(g: FullGaussian, own: Floats, i: int) -> tuple[int, float, float]
 def _sum_precisions(
     g: FullGaussian, params: Floats, clusters: Ints, ridge: float, weight: float
 ) -> float:
-    """Put the root of `ridge` I + `weight` (the sum of the precisions) in `matrix`; give log det."""
+    """Put the root of `ridge` I + `weight` (the summed precisions) in `matrix`; give log det."""
     d = len(g.mean)
     for r in range(d):
         for c in range(r + 1):
@@ -278,7 +278,9 @@ def _step_dof(g: FullGaussian, params: Floats, clusters: Ints, rng: Generator) -
     proposed, needed = propose_scalar(g.priors[DOF], g.hyper[DOF], rng)
     for dof, sign in ((proposed, 1), (g.hyper[DOF], -1)):
         log_det = _sum_precisions(g, params, clusters, g.shape_rate, dof)
-        evidence = dof_evidence(dof, g.shape_dof, len(clusters), len(g.mean), log_precisions, log_det)
+        evidence = dof_evidence(
+            dof, g.shape_dof, len(clusters), len(g.mean), log_precisions, log_det
+        )
         needed -= sign * evidence
     if needed < 0:
         g.hyper[DOF] = proposed

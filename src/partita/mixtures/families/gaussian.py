@@ -10,7 +10,6 @@ from partita.mixtures.families.base import (
     BATCH,
     Columns,
     Family,
-    Likelihood,
     Place,
     Scalar,
     Widths,
@@ -24,7 +23,6 @@ from partita.runtime.errors import InputError, check_between, check_choice
 COVARIANCES = ("full", "diagonal", "spherical")
 TYPICAL_VARIANCE = 0.5  # the prior mean of a cluster's variance, as a share of its column's
 MOST_FULL_COLUMNS = 1000
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +93,13 @@ class Gaussian(Family):
     def widths(self, columns: Columns) -> Widths:
         d = columns.values.shape[1]
         if self.covariance == "full":
-            return Widths(1 + d + d * (d + 1) // 2, 2 + d + d * d, N_SCALARS + d + d * d, 200 * d + d**3)
+            return Widths(
+                1 + d + d * (d + 1) // 2, 2 + d + d * d, N_SCALARS + d + d * d, 200 * d + d**3
+            )
         n_variances = d if self.covariance == "diagonal" else 1
         return Widths(3 * d, 3 * d, N_SCALARS + d + n_variances, 200 * d)
 
-    def bind(self, columns: Columns, place: Place) -> Likelihood:
+    def bind(self, columns: Columns, place: Place) -> Any:
         data, hyper = columns.values, place.hyper
         d = data.shape[1]
         joint = d if self.covariance == "full" else 1  # the order of the Wishart distributions

@@ -7,16 +7,16 @@ those of `categorical`.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from partita.evidence.error_rate import log_error_integral
-from partita.mixtures.families.base import Columns, Family, Likelihood, Place, Widths
+from partita.mixtures.families.base import Columns, Family, Place, Widths
 from partita.mixtures.families.categorical import Levels, level_starts, to_log_shares
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import compiled_methods, inplace
+from partita.runtime.kernels import compiled_methods, inplace, with_methods_of
 
 
 @dataclass(frozen=True)
@@ -38,24 +38,19 @@ class Modal(Family):
         n_cells = int(level_starts(columns)[-1])
         return Widths(n_cells, n_cells, 0, 1000 * n_cells)
 
-    def bind(self, columns: Columns, place: Place) -> Likelihood:
+    def bind(self, columns: Columns, place: Place) -> Any:
         scratch = np.zeros(columns.n_levels.max())
         return _Modal(columns.values, level_starts(columns), place.stats, place.params, scratch)
 
 
 @compiled_methods
+@with_methods_of(Levels)
 class _Modal(NamedTuple):
     codes: Ints
     starts: Ints
     stats_at: int
     params_at: int
     modes: Floats  # scratch: the posterior of one column's mode
-
-    observe = Levels.observe
-    load_batch = Levels.load_batch
-    add_log_density = Levels.add_log_density
-    is_incomplete = Levels.is_incomplete
-    impute = Levels.impute
 
     def log_marginal(self, stats: Floats) -> float:
         total, own = 0.0, stats[self.stats_at :]

@@ -8,7 +8,7 @@ intensity and 0; or the posterior's shape and rate, for the negative binomial pr
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +19,6 @@ from partita.mixtures.families.base import (
     Columns,
     Family,
     Integrated,
-    Likelihood,
     Place,
     Scalar,
     Widths,
@@ -29,7 +28,7 @@ from partita.mixtures.families.base import (
 )
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.errors import check_between
-from partita.runtime.kernels import compiled_methods
+from partita.runtime.kernels import compiled_methods, with_methods_of
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Poisson(Family):
         d = columns.values.shape[1]
         return Widths(2 * d, 2 * d, 1 + 2 * d, 200 * d)
 
-    def bind(self, columns: Columns, place: Place) -> Likelihood:
+    def bind(self, columns: Columns, place: Place) -> Any:
         data, hyper = columns.values, place.hyper
         d = data.shape[1]
         # Beyond this span, clusters would differ too little to tell apart.
@@ -75,6 +74,7 @@ class Poisson(Family):
 
 
 @compiled_methods
+@with_methods_of(Integrated)
 class _Poisson(NamedTuple):
     data: Floats
     log_factorials: Floats
@@ -85,9 +85,6 @@ class _Poisson(NamedTuple):
     means: Floats  # 0 where the rate is fixed
     rates: Floats
     batch: Floats
-
-    is_incomplete = Integrated.is_incomplete
-    impute = Integrated.impute
 
     def observe(self, stats: Floats, i: int, sign: float) -> None:
         for j in range(len(self.rates)):

@@ -27,7 +27,7 @@ from partita.mixtures.state import (
 )
 from partita.runtime import elementary
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace
+from partita.runtime.kernels import inplace, signed
 
 # Rows of `spare_stats`. The first two kinds have one row for each side.
 _ALLOCATED, _HEAD_START, _SUM = 0, 2, 4
@@ -41,8 +41,8 @@ def split_or_merge(s: State, guided: bool, rng: Generator) -> None:
         return
     first = int(rng.random() * n)
     second = (first + 1 + int(rng.random() * (n - 1))) % n
-    i, j = np.int64(s.items[first]), np.int64(s.items[second])
-    left, right = np.int64(s.labels[i]), np.int64(s.labels[j])
+    i, j = signed(s.items[first]), signed(s.items[second])
+    left, right = signed(s.labels[i]), signed(s.labels[j])
     threshold = math.log(rng.random() + 1e-300)
     n_clusters, spare = s.counters[0].n_clusters, s.spare_stats
     merging = left != right
@@ -117,7 +117,7 @@ def _start_sides(s: State, i: int, j: int, guides: Ints) -> None:
         clear(spare[_HEAD_START])
         clear(spare[_HEAD_START + 1])
         for b in range(len(guides)):
-            s.likelihood.observe(spare[_HEAD_START + (odds[b] > 1)], np.int64(guides[b]), 1.0)
+            s.likelihood.observe(spare[_HEAD_START + (odds[b] > 1)], signed(guides[b]), 1.0)
 
 
 @inplace
@@ -147,7 +147,7 @@ def _allocate(
             if probability < 1e-200:
                 log_probability, probability = log_probability + math.log(probability), 1.0
             n_left, n_right, s.sides[done + b] = n_left + (not side), n_right + side, side
-            s.likelihood.observe(s.spare_stats[_ALLOCATED + side], np.int64(batch[b]), 1.0)
+            s.likelihood.observe(s.spare_stats[_ALLOCATED + side], signed(batch[b]), 1.0)
         done += len(batch)
     return log_probability + math.log(probability), n_right
 

@@ -7,7 +7,6 @@ computed for a batch of items at once. Only the choice is made item by item.
 
 import math
 
-import numpy as np
 from numpy.random import Generator
 
 from partita.mixtures.families.base import BATCH
@@ -23,7 +22,7 @@ from partita.mixtures.state import (
 )
 from partita.runtime import elementary
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace
+from partita.runtime.kernels import inplace, signed
 
 
 @inplace
@@ -81,8 +80,8 @@ def _visit(s: State, batch: Ints, rng: Generator) -> int:
     sizes, odds, discount, new = s.sizes, s.odds, s.discount, len(s.rows)
     live, opening = clusters(s), _opening_weight(s)
     for b in range(len(batch)):
-        i = np.int64(batch[b])
-        own = np.int64(s.labels[i])
+        i = signed(batch[b])
+        own = signed(s.labels[i])
         staying = 0.0
         if own != UNPLACED and sizes[own] == 1:
             close_cluster(s, own)

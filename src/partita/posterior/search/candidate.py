@@ -9,7 +9,7 @@ from partita.partitions.overlaps import cross, cross_sums, own_sum, prepare_over
 from partita.posterior.problem import Problem
 from partita.posterior.search.tables import Counts, Evidence, Pulls, empty_counts
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, kernel, subkernel, unsigned
+from partita.runtime.kernels import inplace, kernel, signed, subkernel, unsigned
 from partita.runtime.lanes import N_LANES
 
 NONE = -1
@@ -87,7 +87,7 @@ def place(c: Candidate, labels: Ints) -> None:
     for k in range(len(c.sizes)):
         c.sizes[k], c.head[k] = 0, NONE
     for i in range(len(labels) - 1, -1, -1):
-        _enter(c, i, np.int64(labels[i]))
+        _enter(c, i, signed(labels[i]))
     cells = prepare_overlaps(c.labels, len(labels))
     for position in range(len(labels)):
         c.order[position] = cells.members[position]
@@ -96,7 +96,7 @@ def place(c: Candidate, labels: Ints) -> None:
         c.truth_sums[t], c.joint_sums[t] = cross_sums(cells, n_cells, c.formula.f)
         for cell in range(n_cells):
             row = c.draws.first_row[t] + cells.label[cell]
-            c.counts.change(c.draws, t, row, np.int64(cells.cluster[cell]), np.int64(cells.size[cell]))
+            c.counts.change(c.draws, t, row, signed(cells.cluster[cell]), signed(cells.size[cell]))
     totals.own_sum = own_sum(cells, c.formula.f)
     totals.own_slope, totals.greatest_net_pull = 2 - c.formula.split_cost, c.formula.split_cost
     totals.work += 2 * c.by_draw.size
@@ -152,8 +152,8 @@ def move(c: Candidate, i: int, target: int) -> None:
     source, draws, step = c.labels[i], c.draws, c.draws.step
     for t in range(len(c.weights)):
         row = draws.first_row[t] + draws.by_item[i, t]
-        left = c.counts.change(draws, t, row, source, np.int64(-1))
-        joined = c.counts.change(draws, t, row, target, np.int64(1))
+        left = c.counts.change(draws, t, row, source, signed(-1))
+        joined = c.counts.change(draws, t, row, target, signed(1))
         c.joint_sums[t] += step[joined - unsigned(1)] - step[left]
     c.totals[0].own_sum += step[c.sizes[target]] - step[c.sizes[source] - 1]
     c.totals[0].work += 2 * len(c.weights)
@@ -173,13 +173,13 @@ def expected_after(c: Candidate, items: Ints, target: int) -> float:
         q += f[c.sizes[k] - (cells.start[k + 1] - cells.start[k])] - f[c.sizes[k]]
     for position in range(len(items)):
         cells.members[position] = items[cells.members[position]]
-    total, unchanged, arrived = 0.0, np.int64(0), np.zeros(len(c.labels), np.int64)
+    total, unchanged, arrived = 0.0, signed(0), np.zeros(len(c.labels), np.int64)
     for t in range(len(c.weights)):
         r, first_row = c.joint_sums[t], c.draws.first_row[t]
         for cell in range(cross(cells, c.by_draw[t])):
-            row, size = first_row + cells.label[cell], np.int64(cells.size[cell])
-            left = np.int64(c.counts.change(c.draws, t, row, np.int64(cells.cluster[cell]), unchanged))
-            joined = np.int64(c.counts.change(c.draws, t, row, target, unchanged))
+            row, size = first_row + cells.label[cell], signed(cells.size[cell])
+            left = signed(c.counts.change(c.draws, t, row, signed(cells.cluster[cell]), unchanged))
+            joined = signed(c.counts.change(c.draws, t, row, target, unchanged))
             joined += arrived[cells.label[cell]]
             arrived[cells.label[cell]] += size
             r += f[left - size] - f[left] + f[joined + size] - f[joined]

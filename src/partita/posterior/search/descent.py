@@ -7,12 +7,12 @@ import numpy as np
 from partita.partitions.losses import ADDITIVE
 from partita.posterior.search.candidate import NONE, Candidate, expected, linearise, move, vacancy
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, unsigned
+from partita.runtime.kernels import flag, inplace, unsigned
 
 GAIN = 1e-14  # the least fall in expected loss that is not rounding
 _ROUNDING = 2e-5  # bounds the relative error of a pull summed in float32
 _SAFETY = 2.0
-DOUBTFUL, ALL = np.False_, np.True_  # Numba would compile anew for each of Python's two
+DOUBTFUL, ALL = flag(False), flag(True)
 
 
 class Margins(NamedTuple):

@@ -7,7 +7,7 @@ from partita.posterior.search.candidate import NONE, Candidate, expected_after, 
 from partita.posterior.search.descent import Margins
 from partita.posterior.search.trials import FREE, Trial, conclude, include, leeway
 from partita.runtime.arrays import Ints
-from partita.runtime.kernels import inplace, subkernel
+from partita.runtime.kernels import inplace, signed, subkernel
 
 _FEW = 6  # more items than this are priced before they are moved
 _MANY = 500  # and so many are moved only at a sure gain: most such grafts are sampling noise
@@ -29,16 +29,16 @@ def try_grafts(
             items = groups.members[groups.start[k] : groups.start[k + 1]]
             if c.totals[0].work > limit or len(items) == 0:
                 return loss
-            size = _select(c, items, np.int64(NONE), piece)
+            size = _select(c, items, signed(NONE), piece)
             homes[k] = _home(c, trial, piece[:size])
             loss = _try_graft(c, m, trial, loss, budget, piece[:size], homes[k])
         for cell in range(cross(groups, c.labels)):
             k = groups.cluster[cell]
             if groups.size[cell] > _FEW and c.totals[0].work <= limit:
                 items = groups.members[groups.start[k] : groups.start[k + 1]]
-                size = _select(c, items, np.int64(groups.label[cell]), piece)
+                size = _select(c, items, signed(groups.label[cell]), piece)
                 for target in (_home(c, trial, piece[:size]), homes[k]):
-                    loss = _try_graft(c, m, trial, loss, 0.0, piece[:size], target)
+                    loss = _try_graft(c, m, trial, loss, budget, piece[:size], target)
     return loss
 
 

@@ -42,7 +42,9 @@ def explore(problem: Problem, budget: float, rng: Generator, n_jobs: int | None)
     order = _strata(problem, rng)
     jobs = []
     for job in range(2 if problem.labels.size > 2**17 else 1):
-        few = problem.thinned(256 if n_items <= TINY else min(max(24, n_draws // 12), 128), rng, order)
+        few = problem.thinned(
+            256 if n_items <= TINY else min(max(24, n_draws // 12), 128), rng, order
+        )
         starts = problem.thinned(len(_SPREAD), rng, order).labels
         starts = starts[_SPREAD[len(starts) > _SPREAD]].astype(np.int64)
         if job == 0:  # VI may prefer one cluster, though no merge of two leads there

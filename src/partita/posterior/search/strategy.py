@@ -34,8 +34,7 @@ from partita.runtime.threads import run_jobs
 
 _EASY = 3  # a landscape with more optima than this gets more work
 _NEAR_TIE = 4e-4  # as a share of the loss
-_MOST_WORK = 1e8
-TRACE = 0
+_MOST_WORK = 1e8  # on the optional trials of one polish
 
 
 class Optimum(NamedTuple):
@@ -45,56 +44,69 @@ class Optimum(NamedTuple):
     loss: float
 
 
+class _Plan(NamedTuple):
+    """Where a polish starts, what it borrows from, and what it may spend. See `_improve`."""
+
+    labels: Ints
+    pool: Ints
+    spare: Ints
+    budget: float
+
+
+class _Outcome(NamedTuple):
+    best: Optimum
+    runner_up: Optimum  # the large trial that came closest to beating it
+    work: int
+
+
 def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Optimum:
-    """The best partition found."""
-    n_draws, n_items = problem.labels.shape
-    # Work that is optional is bounded by a multiple of the number of labels, never by the clock.
-    unit = problem.labels.size * min(problem.n_clusters.sum() / n_draws + 2, 16.0)
+    """The best partition found.
+
+    Optional work is bounded by multiples of the size of the input, never by the clock.
+    """
+    (n_draws, n_items), size = problem.labels.shape, problem.labels.size
+    unit = size * min(problem.n_clusters.sum() / n_draws + 2, 16.0)
     optima, contenders, leaders, starts = explore(problem, unit / 2, rng, n_jobs)
     pool = optima[optima.any(axis=1)]
-    spare = starts[2 : 6 if len(pool) > _EASY else 0]
-    budget = np.inf if n_items <= TINY else min(unit * min(max(len(pool) / 4, 1), 3), _MOST_WORK)
+    rugged, tiny = len(pool) > _EASY, n_items <= TINY
+    spare = starts[2 : 6 if rugged else 0]
+    budget = np.inf if tiny else min(unit * min(max(len(pool) / 4, 1), 3), _MOST_WORK)
 
-    work = 0.0
-
-    def polish(labels: Ints, pool: Ints, budget: float) -> tuple[Optimum, Optimum]:
-        return polish_each([(labels, pool, spare, budget)])
-
-    def polish_each(jobs: list[tuple[Ints, Ints, Ints, float]]) -> tuple[Optimum, Optimum]:
-        nonlocal work
-        found = run_jobs(lambda job: _polish(problem, *job), jobs, n_jobs, 4 * problem.labels.size)
-        work += max(spent for *_, spent in found)
-        return min(found, key=lambda one: one[0].loss)[:2]
+    def polish(plans: list[_Plan], earlier: _Outcome | None = None) -> _Outcome:
+        found = run_jobs(lambda plan: _polish(problem, plan), plans, n_jobs, 4 * size)
+        best, runner_up, _ = min(found, key=lambda one: one.best.loss)
+        work = max(one.work for one in found) + (earlier.work if earlier else 0)
+        if earlier and earlier.best.loss <= best.loss + TIE:
+            best = earlier.best
+        return _Outcome(best, runner_up, work)
 
     first, *others = _finalists(problem, contenders, n_jobs)
-    jobs = [(first.labels, pool, spare, budget)]
-    if len(spare) and len(leaders) > 1 and unit > 10 * problem.labels.size:
-        jobs.append((leaders[1], np.vstack([pool, starts[-2:]]), spare[:0], budget / 2))
-    best, runner_up = polish_each(jobs)
+    plans = [_Plan(first.labels, pool, spare, budget)]
+    if rugged and len(leaders) > 1 and unit > 10 * size:
+        plans.append(_Plan(leaders[1], np.vstack([pool, starts[-2:]]), spare[:0], budget / 2))
+    now = polish(plans)
+
     # Fitting a few draws costs a partition with many clusters more than it costs one cluster.
-    slack = max(2 * (first.loss - best.loss), (0.005 if best.labels.any() else 0.03) * best.loss)
+    share = 0.005 if now.best.labels.any() else 0.03
+    slack = max(2 * (first.loss - now.best.loss), share * now.best.loss)
     for other in others:
-        promising = other.loss - slack < best.loss and _is_far(other.labels, best.labels)
-        if n_items <= TINY or (promising and work <= 5 * unit):
-            best = _better(best, polish(other.labels, pool, budget / 2)[0])
+        promising = other.loss - slack < now.best.loss and _is_far(other.labels, now.best.labels)
+        if tiny or (promising and now.work <= 5 * unit):
+            now = polish([_Plan(other.labels, pool, spare, budget / 2)], now)
+
     # Where two structures nearly tie, the details of each decide, so fresh starts are worth it.
-    for _ in range(2):
-        if runner_up.loss > best.loss * (1 + _NEAR_TIE) or work > 5 * unit:
+    for _ in range(2 if size < _MOST_WORK / 16 else 0):
+        if now.runner_up.loss > now.best.loss * (1 + _NEAR_TIE) or now.work > 5 * unit:
             break
-        fresh = explore(problem, unit / 2, rng, n_jobs).optima
-        found, runner_up = polish(runner_up.labels, np.vstack([best.labels, fresh]), budget / 2)
-        best = _better(best, found)
-    return best
-
-
-def _better(first: Optimum, second: Optimum) -> Optimum:
-    return second if second.loss < first.loss - TIE else first
+        pool = np.vstack([now.best.labels, explore(problem, unit / 2, rng, n_jobs).optima])
+        now = polish([_Plan(now.runner_up.labels, pool, spare, budget / 2)], now)
+    return now.best
 
 
 def descend(problem: Problem, labels: Ints) -> Optimum:
     """Go downhill from `labels`."""
     none = np.empty((0, len(labels)), np.int64)
-    return _polish(problem, labels, none, none, 0.0)[0]
+    return _polish(problem, _Plan(labels, none, none, 0.0)).best
 
 
 def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[Optimum]:
@@ -109,22 +121,18 @@ def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[O
     return sorted(found, key=lambda one: one.loss)
 
 
-def _polish(
-    problem: Problem, labels: Ints, pool: Ints, spare: Ints, budget: float
-) -> tuple[Optimum, Optimum, int]:
-    """The optimum reached from `labels`, the large trial closest to beating it, and the work done."""
-    room = 3 * int(labels.max()) + 2
+def _polish(problem: Problem, plan: _Plan) -> _Outcome:
+    room = 3 * int(plan.labels.max()) + 2
     while True:
         c = new_candidate(problem, room)
         trial = new_trial(c)
-        loss = _improve(c, new_margins(c), trial, labels, pool, spare, budget)
-        if TRACE: print('   polish', labels.max()+1, len(c.sizes), c.totals['work'][0]/problem.labels.size, budget/problem.labels.size, loss, trial.runner_up_loss)
+        loss = _improve(c, new_margins(c), trial, *plan)
         both, n_clusters = canonical_rows(np.array([c.labels, trial.runner_up]))
         labels, runner_up = both.astype(np.int64)
         if n_clusters[0] < len(c.sizes):
             closest = Optimum(runner_up, trial.runner_up_loss[0])
-            return Optimum(labels, max(loss, 0.0)), closest, c.totals["work"][0]
-        room = 4 * len(c.sizes)
+            return _Outcome(Optimum(labels, max(loss, 0.0)), closest, c.totals["work"][0])
+        plan, room = plan._replace(labels=labels), 4 * len(c.sizes)
 
 
 @kernel

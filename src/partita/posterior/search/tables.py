@@ -1,7 +1,7 @@
 """How many items each cluster of each draw (a row) shares with each cluster of a candidate.
 
-`DenseCounts` is the faster while draws have up to a few dozen clusters. `SparseCounts` stores only the non-zero
-counts, so its cost does not grow with the number of clusters. They have the same methods.
+`DenseCounts` is the faster while draws have up to a few dozen clusters. `SparseCounts` stores only
+the non-zero counts, so its cost does not grow with their number. They have the same methods.
 """
 
 from typing import Any, NamedTuple
@@ -66,7 +66,9 @@ class DenseCounts(NamedTuple):
                         gain = draws.slope[t] * draws.step[self.counts[block, row, k]]
                         self.gains[block, row, k] = gain
 
-    def pull_item(self, draws: Evidence, i: int, own: int, totals: Any, sizes: Ints, pulls: Pulls) -> int:
+    def pull_item(
+        self, draws: Evidence, i: int, own: int, totals: Any, sizes: Ints, pulls: Pulls
+    ) -> int:
         """The pull of each cluster on item i, taken out of its own. Returns how many are near.
 
         Blocks of clusters too small to offer half of what its own does are passed over.
@@ -159,7 +161,9 @@ class SparseCounts(NamedTuple):
     def reweigh(self, draws: Evidence, width: int) -> None:
         """Nothing here depends on the slopes."""
 
-    def pull_item(self, draws: Evidence, i: int, own: int, totals: Any, sizes: Ints, pulls: Pulls) -> int:
+    def pull_item(
+        self, draws: Evidence, i: int, own: int, totals: Any, sizes: Ints, pulls: Pulls
+    ) -> int:
         """The pull of each cluster on item i, taken out of its own. Returns how many are near."""
         n_near = 0
         totals.work += 8 * len(draws.slope)

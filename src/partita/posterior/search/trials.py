@@ -22,11 +22,11 @@ from partita.posterior.search.descent import (
     shift_for,
 )
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace
+from partita.runtime.kernels import flag, inplace, signed
 
 _FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
-ONE = np.int64(1)
-FREE, HELD = np.False_, np.True_
+ONE = signed(1)
+FREE, HELD = flag(False), flag(True)
 
 
 class Trial(NamedTuple):
@@ -150,9 +150,10 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
     if most:
         c.totals[0].work += 2 * len(c.labels)
         for j in range(len(c.labels)):
-            if m.margin[j] < most and m.margin[j] < shift_for(c, m, j):
-                if n_before > _SMALL or _often_together(c, trial.items[0], j):
-                    include(c, trial, j, c.labels[j])
+            if m.margin[j] >= most or m.margin[j] >= shift_for(c, m, j):
+                continue
+            if n_before > _SMALL or _often_together(c, trial.items[0], j):
+                include(c, trial, j, c.labels[j])
         m.shift[:] = 0.0
     return trial.length[0] > n_before
 
@@ -207,7 +208,7 @@ def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float
         if c.totals[0].work > budget:
             break
         reach = (price_shift(c, own, ONE) + price_shift(c, rival, ONE)) / 2
-        if rival == NONE or rival == own or m.margin[i] > 4 * reach:
+        if rival in (NONE, own) or m.margin[i] > 4 * reach:
             continue
         if m.margin[i] < reach:
             include(c, trial, i, rival)
