@@ -68,7 +68,7 @@ def test_draws_keep_their_weights_traces_and_names(items, tmp_path):
 def test_a_file_of_format_1_predicts_what_it_did():
     loaded = partita.load(FORMAT_1)
     assert loaded.estimate_.sizes.tolist() == [39, 25]
-    assert loaded.score_samples(NEW) == pytest.approx(SCORES)
+    assert loaded.score_samples(NEW) == pytest.approx([-1.29831012, -8.82537791, -0.9359375])
 
 
 def test_a_damaged_or_newer_file_is_named(tmp_path):
