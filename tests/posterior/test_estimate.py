@@ -135,7 +135,9 @@ def test_results_keep_the_items_names():
     best = partita.estimate(draws, random_state=0)
     assert best.labels.to_dict() == {"ant": 1, "bee": 0, "cat": 0}
     assert list(best.membership.index) == list(partita.similarity(draws)) == list(draws)
-    assert partita.expected_loss(draws, best.labels[::-1]) == partita.expected_loss(draws, [1, 0, 0])
+    assert partita.expected_loss(draws, best.labels[::-1]) == partita.expected_loss(
+        draws, [1, 0, 0]
+    )
 
 
 @pytest.mark.parametrize("method", ["search", "mode", "draws", "hierarchical", "greedy", "exact"])

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE, Formula, loss_of
+from partita.partitions.losses import ADDITIVE, ID, NID, Formula, loss_of
 from partita.partitions.overlaps import cross, cross_sums, own_sum, prepare_overlaps
 from partita.posterior.problem import Problem
 from partita.posterior.search.tables import Counts, Evidence, Pulls, empty_counts
@@ -132,18 +132,29 @@ def linearise(c: Candidate) -> None:
     """Set the slopes by which moves are priced. Those of an additive loss never change."""
     if c.formula.kind == ADDITIVE:
         return
-    h = 1e-3 / len(c.labels) ** 2
-    totals = c.totals[0]
-    q, totals.own_slope, slopes = totals.own_sum, 0.0, 0.0
+    h, q = _nudge(c), c.totals[0].own_sum
     for t in range(len(c.weights)):
-        p, r = c.truth_sums[t], c.joint_sums[t]
-        below = loss_of(c.formula, p, q - h, r - h)  # differences stay where r <= q
-        split = loss_of(c.formula, p, q, r - h)
-        totals.own_slope += c.weights[t] * (split - below) / h
+        split = loss_of(c.formula, c.truth_sums[t], q, c.joint_sums[t] - h)
         c.draws.slope[t] = c.weights[t] * max(split - loss_in_draw(c, t), 0.0) / h
+    c.counts.reweigh(c.draws, c.totals[0].width)
+    _renew_own_slope(c)
+
+
+@inplace
+def _renew_own_slope(c: Candidate) -> None:
+    """The information distance bends sharply in Q, so this slope is renewed after every move."""
+    totals, h = c.totals[0], _nudge(c)
+    q, rise, slopes = totals.own_sum, 0.0, 0.0
+    for t in range(len(c.weights)):
+        p, r = c.truth_sums[t], c.joint_sums[t] - h  # differences stay where r <= q
+        rise += c.weights[t] * (loss_of(c.formula, p, q, r) - loss_of(c.formula, p, q - h, r))
         slopes += c.draws.slope[t]
-    totals.greatest_net_pull = slopes - totals.own_slope
-    c.counts.reweigh(c.draws, totals.width)
+    totals.own_slope, totals.greatest_net_pull = rise / h, slopes - rise / h
+
+
+@inplace
+def _nudge(c: Candidate) -> float:
+    return 1e-3 / len(c.labels) ** 2
 
 
 @inplace
@@ -159,6 +170,8 @@ def move(c: Candidate, i: int, target: int) -> None:
     c.totals[0].work += 2 * len(c.weights)
     _leave(c, i, source)
     _enter(c, i, target)
+    if c.formula.kind in (ID, NID):
+        _renew_own_slope(c)
 
 
 @subkernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.partitions.labels import canonical_rows
-from partita.partitions.losses import TIE
+from partita.partitions.losses import ADDITIVE, TIE
 from partita.partitions.overlaps import cross, prepare_overlaps
 from partita.posterior.problem import Problem
 from partita.posterior.search.candidate import (
@@ -66,6 +66,7 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     """
     (n_draws, n_items), size = problem.labels.shape, problem.labels.size
     unit = size * min(problem.n_clusters.sum() / n_draws + 2, 16.0)
+    unit *= 1 if problem.formula.kind == ADDITIVE else 5  # their landscapes are the more rugged
     optima, contenders, leaders, starts = explore(problem, unit / 2, rng, n_jobs)
     pool = optima[optima.any(axis=1)]
     rugged, tiny = len(pool) > _EASY, n_items <= TINY

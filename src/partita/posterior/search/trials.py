@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from partita.partitions.losses import ADDITIVE
 from partita.posterior.search.candidate import (
     NONE,
     Candidate,
@@ -146,16 +147,25 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
         if c.labels[i] != trial.origin[i]:
             m.shift[c.labels[i]] += 1
             m.shift[trial.origin[i]] += 1
-    most = 2 * price_shifts(c, m)
+    most, coupling = 2 * price_shifts(c, m), _coupling(c)
     if most:
         c.totals[0].work += 2 * len(c.labels)
         for j in range(len(c.labels)):
-            if m.margin[j] >= most or m.margin[j] >= shift_for(c, m, j):
+            coupled = m.margin[j] < coupling
+            if not coupled and (m.margin[j] >= most or m.margin[j] >= shift_for(c, m, j)):
                 continue
-            if n_before > _SMALL or _often_together(c, trial.items[0], j):
+            if coupled or n_before > _SMALL or _often_together(c, trial.items[0], j):
                 include(c, trial, j, c.labels[j])
         m.shift[:] = 0.0
     return trial.length[0] > n_before
+
+
+@inplace
+def _coupling(c: Candidate) -> float:
+    """How much a move anywhere can change an item's margin, under a loss that is not a sum."""
+    if c.formula.kind == ADDITIVE:
+        return -np.inf
+    return 0.05 * abs(c.totals[0].own_slope) * c.draws.step[len(c.labels) // c.totals[0].n_clusters]
 
 
 @inplace
@@ -208,6 +218,7 @@ def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float
         if c.totals[0].work > budget:
             break
         reach = (price_shift(c, own, ONE) + price_shift(c, rival, ONE)) / 2
+        reach = max(reach, _coupling(c))
         if rival in (NONE, own) or m.margin[i] > 4 * reach:
             continue
         if m.margin[i] < reach:
