@@ -33,7 +33,8 @@ def distance(truth: Any, estimate: Any, loss: Loss | str = "vi") -> float:
     """
     first = as_partition(truth, "truth")
     second = as_partition(estimate, "estimate", n_items=len(first))
-    return float(distances(first[None], second, as_loss(loss).formula(len(first)))[0])
+    truths = first[None].astype(np.min_scalar_type(first.max()))  # the type that draws have
+    return float(distances(truths, second, as_loss(loss).formula(len(first)))[0])
 
 
 def distances(truths: Ints, labels: Ints, formula: Formula, n_jobs: int | None = -1) -> Floats:

@@ -75,7 +75,7 @@ def pasted(function: Function) -> Function:
 
 
 def compiled_methods(cls: type[Record]) -> type[Record]:
-    """Let kernels call the methods of a NamedTuple. They are `inplace`, and inlined.
+    """Let kernels call the methods of a NamedTuple. They are `inplace`.
 
     A kernel is compiled for each class that it is given, so classes with the same methods can
     stand in for one another at no cost, and the kernel still reaches the disk cache.
@@ -110,7 +110,7 @@ def _expose_method(name: str, example: Callable[..., Any]) -> None:
     def implementation(record: Any, *args: Any) -> Any:
         return getattr(record.instance_class, name, None)
 
-    options = {**_OPTIONS, **_INPLACE, "forceinline": True}
+    options = {**_OPTIONS, **_INPLACE}
     overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(
         implementation
     )

@@ -19,7 +19,7 @@ from partita.posterior.search.candidate import (
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
 from partita.posterior.search.trials import FREE, Trial, conclude, new_trial, try_merges
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, kernel
+from partita.runtime.kernels import inplace, kernel, signed
 from partita.runtime.threads import run_jobs
 
 TINY = 12  # items so few that starts cost next to nothing
@@ -94,7 +94,7 @@ def _descend_from_each(
     losses: Floats,
 ) -> int:
     """Note each distinct optimum, before and after merges, until two starts in a row add none."""
-    n = fruitless = 0
+    n = fruitless = signed(0)
     for s in range(len(starts)):
         if s >= fewest and (fruitless >= 2 or c.totals[0].work > budget):
             break
