@@ -101,10 +101,11 @@ def main():
             report(case, method, *run_bnpmix(x, prior, n_kept, method, options.rscript))
             for method in (options.samplers if options.rscript else [])
         ]
-        if counted := [rate for rate, counts in peers if counts]:
-            print(f"{case}: {ours * agreed / max(counted):.1f} times the best of BNPmix")
-        elif peers:
-            print(f"{case}: the chains of no BNPmix sampler agree")
+        if peers:
+            counted = [rate for rate, counts in peers if counts]
+            best = max(counted or [rate for rate, _ in peers])
+            caveat = "" if counted else " (though the chains of none of its samplers agree)"
+            print(f"{case}: {ours * agreed / best:.1f} times the best of BNPmix{caveat}")
 
 
 if __name__ == "__main__":

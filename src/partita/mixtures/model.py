@@ -58,7 +58,7 @@ class Model:
             (b.scaled_family(), b.scaled(cells)) for b, cells in zip(self.blocks, data, strict=True)
         ]
         ends = np.cumsum(
-            [Widths(0, 0, 0, 0)] + [family.widths(cells) for family, cells in pairs], axis=0
+            [Widths(0, 0, 0, 0, 0)] + [family.widths(cells) for family, cells in pairs], axis=0
         )
         hyper = np.zeros(ends[-1, 2])
         parts = [

@@ -68,7 +68,7 @@ def credible_core(
 
     def part_of(labels: Ints) -> Ints:
         members = np.flatnonzero(labels != _OUT)
-        kept = rng.choice(members, rng.integers(1, len(members) // 2 + 2), replace=False)
+        kept = rng.permutation(members)[: rng.integers(1, len(members) + 1)]
         return _restricted(labels, kept)
 
     with progress.task("Finding the credible core"):
@@ -76,10 +76,13 @@ def credible_core(
         if level < 0.5:  # then a pair of items can agree in two ways
             drawn = rng.choice(draws.n_draws, 64, p=draws.weights)
             starts += [from_draw(t, np.unique(rng.integers(draws.n_items, size=3))) for t in drawn]
-        cores = run_jobs(grow, starts, n_jobs)
-        for _ in range(4):
-            cores = sorted(cores, key=lambda core: core[:2], reverse=True)[:4]
-            cores += run_jobs(grow, [part_of(core[2]) for core in cores * 4], n_jobs)
+        cores = run_jobs(grow, starts, n_jobs, cells := 4 * by_item.size)
+        fruitless = 0
+        while fruitless < 4:
+            cores = sorted(cores, key=lambda core: core[:2], reverse=True)[:8]
+            regrown = run_jobs(grow, [part_of(core[2]) for core in cores * 3], n_jobs, cells)
+            fruitless = 0 if max(core[:2] for core in regrown) > cores[0][:2] else fruitless + 1
+            cores += regrown
     n_items, held, labels = max(cores, key=lambda core: core[:2])
     labels = _restricted(labels, np.flatnonzero(labels != _OUT))
     return CredibleCore(

@@ -32,7 +32,8 @@ class Widths(NamedTuple):
     stats: int
     params: int
     hyper: int
-    effort: int  # about how many multiplications set a cluster's parameters
+    cluster_cost: int  # about how many multiplications set a cluster's parameters,
+    item_cost: int  # and how many give an item's density
 
 
 class Place(NamedTuple):

@@ -56,7 +56,7 @@ class Categorical(Family):
 
     def widths(self, columns: Columns) -> Widths:
         n_cells = int(level_starts(columns)[-1])
-        return Widths(n_cells, n_cells, 1 + n_cells, 100 * n_cells)
+        return Widths(n_cells, n_cells, 1 + n_cells, 100 * n_cells, 4 * len(columns.n_levels))
 
     def bind(self, columns: Columns, place: Place) -> Any:
         starts, base = level_starts(columns), place.hyper[1:]

@@ -93,11 +93,11 @@ class Gaussian(Family):
     def widths(self, columns: Columns) -> Widths:
         d = columns.values.shape[1]
         if self.covariance == "full":
-            return Widths(
-                1 + d + d * (d + 1) // 2, 2 + d + d * d, N_SCALARS + d + d * d, 200 * d + d**3
-            )
+            n_stats, incomplete = 1 + d + d * (d + 1) // 2, np.isnan(columns.values).any(axis=1)
+            item_cost = n_stats + int(incomplete.mean() * (500 + 15 * d * d))
+            return Widths(n_stats, 2 + d + d * d, N_SCALARS + d + d * d, 200 * d + d**3, item_cost)
         n_variances = d if self.covariance == "diagonal" else 1
-        return Widths(3 * d, 3 * d, N_SCALARS + d + n_variances, 200 * d)
+        return Widths(3 * d, 3 * d, N_SCALARS + d + n_variances, 200 * d, 6 * d)
 
     def bind(self, columns: Columns, place: Place) -> Any:
         data, hyper = columns.values, place.hyper

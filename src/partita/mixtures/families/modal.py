@@ -36,7 +36,7 @@ class Modal(Family):
 
     def widths(self, columns: Columns) -> Widths:
         n_cells = int(level_starts(columns)[-1])
-        return Widths(n_cells, n_cells, 0, 1000 * n_cells)
+        return Widths(n_cells, n_cells, 0, 1000 * n_cells, 4 * len(columns.n_levels))
 
     def bind(self, columns: Columns, place: Place) -> Any:
         scratch = np.zeros(columns.n_levels.max())

@@ -55,7 +55,7 @@ class Poisson(Family):
 
     def widths(self, columns: Columns) -> Widths:
         d = columns.values.shape[1]
-        return Widths(2 * d, 2 * d, 1 + 2 * d, 200 * d)
+        return Widths(2 * d, 2 * d, 1 + 2 * d, 200 * d, 20 * d)
 
     def bind(self, columns: Columns, place: Place) -> Any:
         data, hyper = columns.values, place.hyper
