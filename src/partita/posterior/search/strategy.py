@@ -65,43 +65,41 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     Optional work is bounded by multiples of the size of the input, never by the clock.
     """
     (n_draws, n_items), size = problem.labels.shape, problem.labels.size
-    unit = size * min(problem.n_clusters.sum() / n_draws + 2, 16.0)
-    unit *= 1 if problem.formula.kind == ADDITIVE else 5  # their landscapes are the more rugged
+    effort = 1 if problem.formula.kind == ADDITIVE else 5  # the other landscapes are more rugged
+    unit = effort * size * min(problem.n_clusters.sum() / n_draws + 2, 16.0)
     optima, contenders, leaders, starts = explore(problem, unit / 2, rng, n_jobs)
     pool = optima[optima.any(axis=1)]
     rugged, tiny = len(pool) > _EASY, n_items <= TINY
     spare = starts[2 : 6 if rugged else 0]
     budget = np.inf if tiny else min(unit * min(max(len(pool) / 4, 1), 3), _MOST_WORK)
 
-    def polish(plans: list[_Plan], earlier: _Outcome | None = None) -> _Outcome:
+    def polish(plans: list[_Plan]) -> _Outcome:
         found = run_jobs(lambda plan: _polish(problem, plan), plans, n_jobs, 4 * size)
-        best, runner_up, _ = min(found, key=lambda one: one.best.loss)
-        work = max(one.work for one in found) + (earlier.work if earlier else 0)
-        if earlier and earlier.best.loss <= best.loss + TIE:
-            best = earlier.best
-        return _Outcome(best, runner_up, work)
+        return min(found, key=lambda one: one.best.loss)
 
     first, *others = _finalists(problem, contenders, n_jobs)
     plans = [_Plan(first.labels, pool, spare, budget)]
     if rugged and len(leaders) > 1 and unit > 10 * size:
         plans.append(_Plan(leaders[1], np.vstack([pool, starts[-2:]]), spare[:0], budget / 2))
-    now = polish(plans)
+    best, runner_up, work = polish(plans)
+    if work > 3.5 * unit and not tiny:
+        return best
 
     # Fitting a few draws costs a partition with many clusters more than it costs one cluster.
-    share = 0.005 if now.best.labels.any() else 0.03
-    slack = max(2 * (first.loss - now.best.loss), share * now.best.loss)
-    for other in others:
-        promising = other.loss - slack < now.best.loss and _is_far(other.labels, now.best.labels)
-        if tiny or (promising and now.work <= 5 * unit):
-            now = polish([_Plan(other.labels, pool, spare, budget / 2)], now)
-
+    share = 0.005 if best.labels.any() else 0.03
+    slack = max(2 * (first.loss - best.loss), share * best.loss)
+    plans = [
+        _Plan(other.labels, pool, spare, budget / 2)
+        for other in others
+        if tiny or (other.loss - slack < best.loss and _is_far(other.labels, best.labels))
+    ]
     # Where two structures nearly tie, the details of each decide, so fresh starts are worth it.
-    for _ in range(2 if size < _MOST_WORK / 16 else 0):
-        if now.runner_up.loss > now.best.loss * (1 + _NEAR_TIE) or now.work > 5 * unit:
-            break
-        pool = np.vstack([now.best.labels, explore(problem, unit / 2, rng, n_jobs).optima])
-        now = polish([_Plan(now.runner_up.labels, pool, spare, budget / 2)], now)
-    return now.best
+    if runner_up.loss <= best.loss * (1 + _NEAR_TIE) and size < _MOST_WORK / 16:
+        fresh = explore(problem, unit / 2, rng, n_jobs).optima
+        halves = np.array_split(fresh, 2)
+        plans += [_Plan(runner_up.labels, half, spare[:0], budget / 2) for half in halves]
+    rival = polish(plans).best if plans else best
+    return rival if rival.loss < best.loss - TIE else best
 
 
 def descend(problem: Problem, labels: Ints) -> Optimum:
