@@ -126,7 +126,7 @@ def _read_netcdf(data: bytes) -> Any:
 
     engine = "scipy" if data.startswith(b"CDF") else "h5netcdf"
     with xarray.open_datatree(io.BytesIO(data), engine=engine) as tree:
-        if "partita_format" in tree.attrs and np.ptp(tree["sample_stats/weight"].values):
+        if "partita_format" in tree.attrs and np.ptp(np.asarray(tree["sample_stats/weight"])):
             raise InputError("These draws have weights. Open the file with partita.load.")
         unused = [name for name in tree.children if not name.startswith("posterior")]
         wanted = tree.drop_nodes(unused)

@@ -24,7 +24,6 @@ from partita.posterior.search.descent import (
 )
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import flag, inplace, signed
-from partita.runtime.sorting import shell_sort
 
 _FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
 ONE = signed(1)
@@ -158,21 +157,7 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
             if coupled or n_before > _SMALL or _often_together(c, trial.items[0], j):
                 include(c, trial, j, c.labels[j])
         m.shift[:] = 0.0
-    if c.formula.kind != ADDITIVE:
-        _least_margin_last(m, trial.items[n_before : trial.length[0]])
     return trial.length[0] > n_before
-
-
-@inplace
-def _least_margin_last(m: Margins, items: Ints) -> None:
-    """Items settle from the end, and the first to answer a move may leave the rest no reason to."""
-    n_items = len(m.margin)
-    for position in range(len(items)):
-        rank = int(min(max(m.margin[items[position]] * n_items, 0.0), 100.0) * 1e7)
-        items[position] -= rank << 32
-    shell_sort(items)
-    for position in range(len(items)):
-        items[position] &= 0xFFFFFFFF
 
 
 @inplace
@@ -180,7 +165,9 @@ def _coupling(c: Candidate) -> float:
     """How much a move anywhere can change an item's margin, under a loss that is not a sum."""
     if c.formula.kind == ADDITIVE:
         return -np.inf
-    return 0.05 * abs(c.totals[0].own_slope) * c.draws.step[len(c.labels) // c.totals[0].n_clusters]
+    totals = c.totals[0]
+    slopes = totals.own_slope + totals.greatest_net_pull
+    return 0.04 * slopes * c.draws.step[len(c.labels) // totals.n_clusters]
 
 
 @inplace
