@@ -1,0 +1,1 @@
+"""The sensitivity of one table to its prior, and simulation studies."""
