@@ -21,6 +21,8 @@ class Common:
     "Replace an earlier result in that folder."
     json: bool = False
     "Print the summary as JSON."
+    report: Annotated[bool, Parameter(negative="--no-report")] = True
+    "Whether to write report.html."
     seed: int = 0
     "The same seed gives the same result."
     jobs: int = -1

@@ -16,12 +16,14 @@ from typing import Any
 
 import partita
 from partita.cli.options import Common
+from partita.cli.repeat import command_line, names
 from partita.cli.terminal import notice, show
 from partita.io.results import SUMMARY, ResultFolder, Writer
 from partita.io.writers import to_json
+from partita.report.page import Section, render
 from partita.runtime.errors import InputError, check_count
 
-CLUSTERS = "clusters.csv"
+CLUSTERS, REPORT = "clusters.csv", "report.html"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Result:
 
 
 class Run:
-    """Checks the common options, and that summary.json and `files` can be written."""
+    """Checks the common options, and that summary.json, report.html and `files` can be written."""
 
     def __init__(
         self, command: str, inputs: Sequence[Path], common: Common, files: Sequence[str] = ()
@@ -50,7 +52,8 @@ class Run:
             raise InputError("--jobs must be a number of threads, or -1 for all, not 0.")
         self._command, self._inputs, self._common = command, inputs, common
         default = Path("-".join([*map(_stem, inputs[:1]), command]))
-        self._folder = ResultFolder(common.output, default, [SUMMARY, *files], inputs, common.force)
+        files = [SUMMARY, *files, *[REPORT] * common.report]
+        self._folder = ResultFolder(common.output, default, files, inputs, common.force)
 
     def result(
         self,
@@ -58,9 +61,17 @@ class Run:
         settings: Mapping[str, Any],
         text: str,
         files: Mapping[str, Writer] | None = None,
+        sections: Sequence[Section] = (),
     ) -> Result:
-        """`summary` and `settings` go to summary.json, and `text` to the terminal."""
-        files = files or {}
+        """`summary` and `settings` go to summary.json, and `text` to the terminal.
+
+        `sections` make report.html, and the title of the first is the answer. The page ends with
+        the command that repeats the run, so `settings` names and spells each option as it is given.
+        """
+        files = dict(files or {})
+        if self._common.report:
+            page = render(self._title(), [*sections, self._how_to_repeat(settings)])
+            files[REPORT] = lambda path: path.write_text(page, encoding="utf-8")
         record = to_json(
             {
                 "program": "partita",
@@ -75,6 +86,21 @@ class Run:
         )
         writers = {SUMMARY: lambda path: path.write_text(record, encoding="utf-8"), **files}
         return Result(self._folder, writers, record if self._common.json else text)
+
+    def _title(self) -> str:
+        shown = ["standard input" if name == "-" else name for name in names(self._inputs)]
+        more = f" and {len(shown) - 2:,} more" if len(shown) > 2 else ""
+        return f"Partita {self._command}: {', '.join(shown[:2])}{more}".removesuffix(": ")
+
+    def _how_to_repeat(self, settings: Mapping[str, Any]) -> Section:
+        command = command_line(self._command, self._inputs, settings)
+        return Section(
+            "How to repeat the run",
+            f"With Partita {partita.__version__}"
+            f"{', in the folder that holds the input' * bool(self._inputs)}:",
+            code=f"{command} --seed {self._common.seed}",
+            note="The same seed gives the same result. summary.json has every number and setting.",
+        )
 
 
 def _stem(path: Path) -> str:
