@@ -25,9 +25,17 @@ _SEEDS = (1, 4, 10, 20)  # the numbers of clusters that chains start from
 _FEWEST_KEPT, _MOST_KEPT = 150, 1200  # draws per chain
 _MOST_LABELS = 2e8  # kept in all, unless that is too few draws
 _SNAPSHOTS = 25  # per chain
-# Work per chain, in the units of `Chain.cost`: what is spent without asking, what is spent to do
-# better than converge, and the most.
-_TRIFLE, _COMFORT, _BUDGET = 2e8, 5e9, 6e10
+
+
+class Effort(NamedTuple):
+    """Work per chain, in the units of `Chain.cost`."""
+
+    trifle: float = 2e8  # is spent without asking
+    comfort: float = 5e9  # is spent to do better than converge
+    budget: float = 6e10  # is the most
+
+
+_USUAL_EFFORT = Effort()
 
 
 class Snapshot(NamedTuple):
@@ -46,6 +54,7 @@ class Run:
     draws: Draws
     snapshots: list[Snapshot]
     n_sweeps: int  # per chain, warm-up included
+    cost: float  # of a sweep, at the end
     diagnostics: Diagnostics | None
 
 
@@ -127,6 +136,19 @@ def run_chains(
     n_threads(n_jobs)
     with progress.task("Preparing the table"):
         prepared = prepare(table, likelihood, prior, n_jobs)
+    return run_prepared(prepared, n_draws, n_warmup, n_chains, rng, n_jobs)
+
+
+def run_prepared(
+    prepared: Prepared,
+    n_draws: int | None,
+    n_warmup: int | None,
+    n_chains: int,
+    rng: Generator,
+    n_jobs: int | None,
+    effort: Effort = _USUAL_EFFORT,
+) -> Run:
+    """Sample from a prepared model. `effort` bounds a run whose length is not given."""
     check_fits(
         f"Keeping {n_chains} x {n_draws or _FEWEST_KEPT:,} draws of {len(prepared.rows):,} rows",
         4 * n_chains * (n_draws or _FEWEST_KEPT) * len(prepared.rows),
@@ -138,24 +160,24 @@ def run_chains(
     chains.start(n_warmup, rng)
     if n_draws is not None:
         chains.extend(slice(0), n_draws, 1)
-        return Run(prepared, chains.draws(), chains.snapshots, chains.n_sweeps, None)
-    draws, diagnostics = _until_converged(chains)
-    return Run(prepared, draws, chains.snapshots, chains.n_sweeps, diagnostics)
+        return Run(prepared, chains.draws(), chains.snapshots, chains.n_sweeps, chains.cost, None)
+    draws, diagnostics = _until_converged(chains, effort)
+    return Run(prepared, draws, chains.snapshots, chains.n_sweeps, chains.cost, diagnostics)
 
 
-def _until_converged(chains: "_Chains") -> tuple[Draws, Diagnostics]:
+def _until_converged(chains: "_Chains", effort: Effort) -> tuple[Draws, Diagnostics]:
     """Double the run until it is long enough. Its first quarter always counts as warm-up."""
     n_kept, thin = _FEWEST_KEPT, 1
     most_kept = min(_MOST_KEPT, _MOST_LABELS / (chains.n_chains * len(chains.prepared.rows)))
     chains.extend(slice(0), n_kept, thin)
     while True:
         work = chains.cost * chains.n_sweeps
-        if work > _TRIFLE or thin > 1:
+        if work > effort.trifle or thin > 1:
             draws = chains.draws()
             found = diagnose(draws, chains.n_jobs)
             ample = found.max_rhat <= 1.01 and found.min_ess >= 400
-            spent = 2 * work > _BUDGET and n_kept * thin > _FEWEST_KEPT
-            if ample or spent or (found.converged and 2 * work > _COMFORT):
+            spent = 2 * work > effort.budget and n_kept * thin > _FEWEST_KEPT
+            if ample or spent or (found.converged and 2 * work > effort.comfort):
                 return draws, found
         if 2 * n_kept <= most_kept:
             chains.extend(slice(n_kept // 3, None), 4 * n_kept // 3, thin)
