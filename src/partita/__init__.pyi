@@ -37,6 +37,9 @@ from .posterior.similarity import vi_lower_bound as vi_lower_bound
 from .report import plot as plot
 from .runtime.errors import ConvergenceWarning as ConvergenceWarning
 from .runtime.errors import InputError as InputError
+from .studies.runner import CellError as CellError
+from .studies.runner import run_study as run_study
+from .studies.study import Study as Study
 from .tables.discretize import discretize as discretize
 
 __version__: str
