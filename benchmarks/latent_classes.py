@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from class_selection import Scenario, simulate
 
 from partita import LatentClassModel
+from partita.studies.class_selection import simulate
 
 HERE = Path(__file__).resolve().parent
 ELECTION = HERE.parents[1] / "shared" / "reference" / "latent-classes" / "election.csv"
@@ -28,8 +28,8 @@ def cases(options):
         yield "election", pd.read_csv(ELECTION).apply(lambda x: x.factorize(sort=True)[0] + 1), 4
     else:
         print("Skipping election: the reference data is not at ../shared/reference")
-    scenario = Scenario((1 / 6,) * 6, 16, 4, options.rows, concentration=options.concentration)
-    codes = simulate(scenario, np.random.default_rng(0)) + 1
+    rng, weights = np.random.default_rng(0), (1 / 6,) * 6
+    codes = simulate(rng, weights, options.rows, 16, 4, concentration=options.concentration) + 1
     yield f"{options.rows:,} x 16", pd.DataFrame(codes).add_prefix("item"), 6
 
 

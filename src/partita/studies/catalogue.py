@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 # Each is the QUESTION in the module of that name, imported only when it is asked for.
 NAMES = [
     "modal-selection",
+    "modal-accuracy",
+    "growing-states",
+    "class-selection",
 ]
 
 

@@ -21,8 +21,6 @@ import partita
 from partita.runtime.errors import InputError
 
 _PACKAGE = Path(partita.__file__).parent
-# What Python keeps in a class or a module for its own use. Some of it holds paths and addresses.
-_BOOKKEEPING = {"_abc_impl", "_value2member_map_", "_member_map_"}
 
 
 def fingerprint(*values: Any) -> str:
@@ -34,7 +32,7 @@ def fingerprint(*values: Any) -> str:
     written = io.BytesIO()
     try:
         _Describer(written).dump((software(), values))
-    except (pickle.PicklingError, TypeError, RecursionError) as error:
+    except (pickle.PicklingError, TypeError, ValueError, RecursionError) as error:
         raise InputError(
             f"The study refers to something that cannot be compared between runs ({error}). "
             "Create it inside generate or analyse."
@@ -73,6 +71,8 @@ class _Describer(pickle.Pickler):
 
 def _description(value: Any) -> Any:
     """What stands for `value`, or None where its pickle will do."""
+    if value is np.random.mtrand._rand:  # SciPy's distributions hold it, and it differs in each run
+        return "NumPy's global generator"
     if isinstance(value, set | frozenset):
         return ("set", sorted(map(fingerprint, value)))
     if isinstance(value, MappingProxyType):
@@ -87,7 +87,7 @@ def _description(value: Any) -> Any:
         return ("method", value.__func__)
     if isinstance(value, CodeType):
         names = value.co_names, value.co_varnames, value.co_freevars
-        return (value.co_code, value.co_exceptiontable, value.co_consts, names)
+        return (value.co_code, value.co_exceptiontable, value.co_consts, value.co_argcount, names)
     if isinstance(value, ModuleType):
         return _installed(value.__name__) or (value.__name__, _members(value))
     if isinstance(value, type):
@@ -105,13 +105,14 @@ def _function(function: FunctionType) -> Any:
     given = function.__defaults__, function.__kwdefaults__
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
     if library := _installed(function.__globals__.get("__name__", "")):
-        made_for_user = "<locals>" in function.__code__.co_qualname
-        return (library, function.__qualname__, (given, enclosed) if made_for_user else None)
+        made_for_user = "<locals>" in function.__code__.co_qualname  # by a decorator, say
+        state = (given, enclosed) if made_for_user else None
+        return (library, function.__qualname__, function.__code__, state)
     steps = list(_instructions(function.__code__))
     names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     used = {name: function.__globals__[name] for name in sorted(names & set(function.__globals__))}
     imported = [_source(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
-    return (function.__code__, given, enclosed, used, imported)
+    return (function.__code__, given, enclosed, used, imported, vars(function))
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
@@ -122,11 +123,11 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _members(owner: type | ModuleType) -> dict[str, Any]:
+    """All but what Python keeps there for its own use, such as paths and registries."""
     return {
         name: member
         for name, member in vars(owner).items()
-        if name not in _BOOKKEEPING
-        and (isinstance(member, FunctionType) or not name.startswith("__"))
+        if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
     }
 
 

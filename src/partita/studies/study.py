@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from partita.runtime.errors import InputError, check_count
+from partita.runtime.errors import InputError, check_choice, check_count
 
 Options = Mapping[str, Any]
 Row = dict[str, str | bool | int | float | None]
@@ -86,7 +86,8 @@ class Study:
 
     def data(self, scenario: str, replicate: int, random_state: int = 0) -> Any:
         """The data that one replicate sees, in a run with this seed."""
-        return self.generate(_stream(random_state, scenario, replicate), **self.scenarios[scenario])
+        options = self.scenarios[check_choice("scenario", scenario, self.scenarios)]
+        return self.generate(_stream(int(random_state), scenario, int(replicate)), **options)
 
     def rows(self, cell: Cell, random_state: int = 0) -> list[Row]:
         """Work out one cell."""
