@@ -22,7 +22,7 @@ from partita.studies.workers import BACKENDS, workers
 
 
 class CellError(RuntimeError):
-    """A cell of a study failed. The message names it, and a note has the traceback."""
+    """A cell of a study failed, or its worker did. Cells that were finished are kept."""
 
 
 class _Failure(NamedTuple):
@@ -97,16 +97,20 @@ def _finish(study: Study, cells: Sequence[Cell], seed: int) -> Iterator[tuple[Ce
     # Replicate by replicate: a faulty scenario then fails early, and the pace is even.
     queue = takewhile(lambda _: not failures, sorted(cells, key=lambda cell: cell.replicate))
     jobs = (joblib.delayed(_attempt)(study, cell, seed, software()) for cell in queue)
-    for cell, outcome in joblib.Parallel(return_as="generator_unordered", max_nbytes=None)(jobs):
-        if isinstance(outcome, _Failure):
-            failures[cell] = outcome
-        else:
-            yield cell, outcome
+    parallel = joblib.Parallel(return_as="generator_unordered", max_nbytes=None)
+    try:
+        for cell, outcome in parallel(jobs):
+            if isinstance(outcome, _Failure):
+                failures[cell] = outcome
+            else:
+                yield cell, outcome
+    except Exception as error:
+        raise CellError(f"A worker was lost, or could not load the study: {error!r}") from error
     if failures:
         cell = min(failures, key=lambda cell: (cell.replicate, cell))
-        error = CellError(f"The cell of {cell} failed: {failures[cell].message}")
-        error.add_note(failures[cell].traceback)
-        raise error
+        failed = CellError(f"The cell of {cell} failed: {failures[cell].message}")
+        failed.add_note(failures[cell].traceback)
+        raise failed
 
 
 def _attempt(study: Study, cell: Cell, seed: int, wanted: str) -> tuple[Cell, list[Row] | _Failure]:

@@ -9,17 +9,16 @@ from contextlib import contextmanager
 import joblib
 import psutil
 
-from partita.runtime.errors import InputError
+from partita.studies.cluster import connect
 
 BACKENDS = ("processes", "threads")
-_PATIENCE = 10  # seconds
 
 
 @contextmanager
 def workers(n_jobs: int, backend: str, scheduler: str | None) -> Iterator[None]:
     """Have joblib run its jobs on the cluster at `scheduler`, or else on `n_jobs` cores."""
     if scheduler is not None:
-        with _cluster(scheduler), joblib.parallel_config("dask", n_jobs=-1):
+        with connect(scheduler) as cluster, joblib.parallel_config(cluster, n_jobs=-1):
             yield
     elif backend == "threads":
         with joblib.parallel_config("threading", n_jobs=n_jobs):
@@ -42,22 +41,3 @@ def _follow(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            'Running on a scheduler needs Dask. Install it with: pip install "partita[dask]"'
-        ) from None
-    try:
-        client = Client(address, timeout=_PATIENCE)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler`, "
-            "and give the address that it prints."
-        ) from None
-    with client:
-        yield
