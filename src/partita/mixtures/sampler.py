@@ -23,19 +23,17 @@ from partita.runtime.threads import n_threads, run_jobs
 
 _SEEDS = (1, 4, 10, 20)  # the numbers of clusters that chains start from
 _FEWEST_KEPT, _MOST_KEPT = 150, 1200  # draws per chain
-_MOST_LABELS = 2e8  # kept in all, unless that is too few draws
+_MOST_LABELS  # kept in all, unless that is too few draws
 _SNAPSHOTS = 25  # per chain
+_TRIFLE, _COMFORT, _BUDGET = 2e8, 5e9, 6e10  # the usual `Effort`
 
 
 class Effort(NamedTuple):
     """Work per chain, in the units of `Chain.cost`."""
 
-    trifle: float = 2e8  # is spent without asking
-    comfort: float = 5e9  # is spent to do better than converge
-    budget: float = 6e10  # is the most
-
-
-_USUAL_EFFORT = Effort()
+    trifle: float  # is spent without asking
+    comfort: float  # is spent to do better than converge
+    budget: float  # is the most
 
 
 class Snapshot(NamedTuple):
@@ -136,7 +134,8 @@ def run_chains(
     n_threads(n_jobs)
     with progress.task("Preparing the table"):
         prepared = prepare(table, likelihood, prior, n_jobs)
-    return run_prepared(prepared, n_draws, n_warmup, n_chains, rng, n_jobs)
+    effort = Effort(_TRIFLE, _COMFORT, _BUDGET)
+    return run_prepared(prepared, n_draws, n_warmup, n_chains, rng, n_jobs, effort)
 
 
 def run_prepared(
@@ -146,7 +145,7 @@ def run_prepared(
     n_chains: int,
     rng: Generator,
     n_jobs: int | None,
-    effort: Effort = _USUAL_EFFORT,
+    effort: Effort,
 ) -> Run:
     """Sample from a prepared model. `effort` bounds a run whose length is not given."""
     check_fits(
