@@ -23,7 +23,7 @@ from partita.runtime.threads import n_threads, run_jobs
 
 _SEEDS = (1, 4, 10, 20)  # the numbers of clusters that chains start from
 _FEWEST_KEPT, _MOST_KEPT = 150, 1200  # draws per chain
-_MOST_LABELS  # kept in all, unless that is too few draws
+_MOST_LABELS = 2e8  # kept in all, unless that is too few draws
 _SNAPSHOTS = 25  # per chain
 _TRIFLE, _COMFORT, _BUDGET = 2e8, 5e9, 6e10  # the usual `Effort`
 
