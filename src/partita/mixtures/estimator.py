@@ -24,6 +24,9 @@ class BayesianMixture(TableClusterer):
         Each row's cluster, from 0, largest first; -1 for a row with nothing to cluster on.
     n_clusters_
         The number of clusters, and `n_clusters_posterior_` the probability of each number.
+    groups_, n_groups_
+        Each row's group, and their number. A group joins the clusters that are only pieces of one
+        hump, with no clear dip in density between them. None for a fit saved without groups.
     draws_, estimate_, diagnostics_
         As from `sample`, `estimate` and `diagnose`. `converged_` is the last one's verdict.
     profile_
@@ -77,6 +80,9 @@ class BayesianMixture(TableClusterer):
         self.labels_ = np.full(len(fit.clustered), -1)
         self.labels_[fit.clustered] = np.array(fit.estimate)
         self.n_clusters_ = fit.estimate.n_clusters
+        self.groups_ = self.n_groups_ = None
+        if groups := fit.notes.get("cluster_groups"):
+            self.groups_, self.n_groups_ = np.array([*groups, -1])[self.labels_], max(groups) + 1
         self.n_clusters_posterior_ = self.draws_.n_clusters_posterior
         self.diagnostics_, self.converged_ = fit.diagnostics, fit.diagnostics.converged
         self.profile_, self.notes_ = fit.profile, fit.notes

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from partita.mixtures.humps.groups import group_clusters
 from partita.mixtures.predictive import Predictive, predictive_of
 from partita.mixtures.profiles import profile_of
 from partita.mixtures.sampler import Run
@@ -37,5 +38,9 @@ def fitted(run: Run, best: Estimate) -> Fitted:
         diagnostics=run.diagnostics or diagnose(run.draws, best.n_jobs),
         predictive=predictive_of(run, np.array(best)),
         profile=profile_of(prepared.table, prepared.rows, best),
-        notes={**prepared.notes, "n_sweeps": run.n_sweeps},
+        notes={
+            **prepared.notes,
+            "n_sweeps": run.n_sweeps,
+            "cluster_groups": group_clusters(prepared, best).tolist(),
+        },
     )

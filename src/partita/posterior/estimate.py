@@ -14,11 +14,14 @@ from partita.posterior.problem import as_problem
 from partita.posterior.search.strategy import search
 from partita.posterior.simple_estimates import SIMPLE_METHODS
 from partita.runtime import progress
-from partita.runtime.arrays import Floats, Ints
+from partita.runtime.arrays import Bools, Floats, Ints
 from partita.runtime.errors import check_choice
 from partita.runtime.seeds import Seed, generator
 
 METHODS = ("search", *SIMPLE_METHODS)
+
+_LONE_SIZE = 2  # a cluster of at most so many items holds outliers...
+_LONE_AMONG = 20  # ...if there are at least so many items, most of them in larger clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,12 @@ class Estimate:
 
     def _shares(self, own_only: bool) -> Floats:
         return shares(self.draws, self._codes, self._matching, own_only, self.n_jobs)
+
+
+def outlying(sizes: Ints) -> Bools:
+    """Which clusters of these sizes are only a lone item or two."""
+    lone = sizes <= _LONE_SIZE
+    return lone & (sizes.sum() >= _LONE_AMONG and 2 * sizes[lone].sum() < sizes.sum())
 
 
 def estimate(
