@@ -36,7 +36,7 @@ def saved(tmp_path):
     return saved
 
 
-def workbook(extent="A1:F9", **sheets):
+def workbook(more="", **sheets):
     """The bytes of a minimal .xlsx file."""
 
     def cell(value):
@@ -62,7 +62,7 @@ def workbook(extent="A1:F9", **sheets):
         book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
         for name, rows in sheets.items():
             xml = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-            xml = f'<dimension ref="{extent}"/><sheetData>{xml}</sheetData>'
+            xml = f'<dimension ref="A1:XFD1048576"/><sheetData>{xml}{more}</sheetData>'
             book.writestr(
                 f"xl/worksheets/{name}.xml",
                 f"<worksheet>{xml}</worksheet>",
@@ -70,6 +70,23 @@ def workbook(extent="A1:F9", **sheets):
     return data.getvalue()
 
 
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def dressed(form):
+    return TABLE.assign(income=TABLE.income.map(form.format)).to_csv(index=False)
+
+
+FAR = '<row r="1048576"><c r="XFD1048576"'
+REPEATED = (
+    '<table:table><table:table-row table:number-rows-repeated="900000"><table:table-cell '
+    'table:number-columns-repeated="1000" office:value-type="float" office:value="1"/>'
+)
 ROWS = [list(TABLE), *TABLE.astype(object).to_numpy().tolist()]
 QUIET = {
     "plain": CSV,
@@ -81,7 +98,16 @@ QUIET = {
     "separator line": "sep=;\n" + EUROPEAN,
     "thousands points": EUROPEAN.replace("1200", "1.200").replace("31000", "31.000"),
     "thousands commas": CSV.replace("1200", '"1,200"').replace("31000", '"31,000"'),
-    "currency": TABLE.assign(income=TABLE.income.map("${:,}".format)).to_csv(index=False),
+    "currency": dressed("${:,}"),
+    "currency code": dressed("CHF {}"),
+    "unit": dressed("{} mg/dL"),
+    "numbers marked as text": dressed('="{}"'),
+    "spaces after quotes": CSV.replace('BE",', 'BE" ,'),
+    "end-of-file mark": CSV + "\x1a",
+    "zip": zipped({"a.csv": CSV, "__MACOSX/._a.csv": ""}),
+    "lines in one column": workbook(Data=[[line] for line in CSV.splitlines()]),
+    "formatted far cell": workbook(FAR + ' s="1"/></row>', Data=ROWS),
+    "parquet indexed by a variable": TABLE.set_index("town").to_parquet(),
     "minus signs": CSV.replace("-", "\N{MINUS SIGN}"),
     "accountant's negatives": CSV.replace("-2.25", "(2.25)").replace("-3.5", "3.5-"),
     "stray spaces": CSV.replace(",male,", ", male ,")
@@ -108,6 +134,15 @@ NOTED = {
     "quoted decimal commas": (TABLE.to_csv(index=False, decimal=","), "commas as decimal marks"),
     "case": (CSV.replace(",male", ",Male", 1), "'Male' as 'male'"),
     "total": (CSV + "Total,,,5.875,38920,\n", "labelled 'Total'"),
+    "statistics": (CSV + "Mean,,,1.2,6487,\nMax,,,10,31000,\n", "labelled 'Mean', 'Max'"),
+    "units": (f"{HEADER}\n,,,kg,(EUR),\n{BODY}", "below the header"),
+    "questions": (f"{HEADER}\nWhere?,Who?,What?,How?,How much?,Do you?\n{BODY}", "'Where"),
+    "joined files": (CSV.replace('"Bern', HEADER + '\n"Bern'), "repeats of the header"),
+    "comment": (CSV.replace('"Bern', '# second batch\n"Bern'), "comments"),
+    "source": (CSV + "Source: the clinic,,,,,\n", "notes below"),
+    "footnotes": (workbook(Data=[*ROWS, [], ["Checked", 2024], ["Draft"]]), "'Checked'"),
+    "fence": (f"```csv\n{CSV}```\n", "```"),
+    "parquet case": (TABLE.assign(sex=["Male", *TABLE.sex[1:]]).to_parquet(), "'Male' as 'male'"),
 }
 
 
@@ -159,6 +194,30 @@ def test_row_names_become_the_index(saved):
 def test_a_row_of_sums_is_left_out_without_a_label(saved):
     table = open_table(saved(CSV + ",,,5.875,38920,\n"))
     assert len(table.frame) == len(table.as_typed) == 6
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,age,height\nAda,31,170\nBo,45,182\nCy,28,165\nDi,52,175\nMax,33,180\n",
+        "state,a,b\nNY,3.1,17\nCA,4.5,18\nTX,2.8,16\nND,5.2,17\nSD,3.3,18\n",
+        "a,b\n1,1\n1,2\n2,1\n2,2\n1.5,1.5\n",
+        "sex,age\n\nm,31\n\nf,45\n\nm,28\n\nf,52\n\nm,\n",
+        "name,town,age\nAda,Ulm,\nBo,Graz,45\nCy,Bern,28\nDi,Linz,52\nEd,Bonn,33\n",
+    ],
+    ids=["Max", "SD", "centre point", "double-spaced", "no first number"],
+)
+def test_items_that_look_like_margins_stay(saved, content):
+    assert len(read_table(saved(content))) == 5
+
+
+def test_numbers_that_may_mean_something_else_are_told_of(saved):
+    table = pd.DataFrame({"seen": 45000 + np.arange(6) ** 3, "mass": [61, 70, -999, 85, 59, 72]})
+    dates, stand_in = open_table(saved(table.to_csv(index=False))).notes
+    assert "dates" in dates
+    assert "--missing -999" in stand_in
+    assert read_table(saved(table.to_parquet()), missing=["-999"]).mass.isna().sum() == 1
 
 
 def test_cells_are_also_kept_as_typed(saved):
@@ -215,7 +274,11 @@ def test_rows_above_the_table_can_be_skipped_by_count(saved):
         ('a,b\n1,x\n2,"y\n3,z\n', "Line 3 .* quotation"),
         (b"\x89PNG\x81\x8d\x90", "not text"),
         (workbook(Data=ROWS)[:200], "damaged"),
-        (workbook("A1:XFD1048576", Data=ROWS), "cell XFD1048576"),
+        (workbook(FAR + "><v>1</v></c></row>", Data=ROWS), "row 1,048,576 and column 16,384"),
+        (zipped({"content.xml": REPEATED}), "row 900,000 and column 1,000"),
+        (zipped({"a.csv": CSV, "b.csv": CSV}), "zip archive"),
+        (TABLE.to_json(orient="records"), "JSON"),
+        (TABLE.to_html(), "HTML"),
         ("x," * 60_000 + "x\n", "limit is 50,000"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",

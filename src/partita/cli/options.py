@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from partita.cli.terminal import notice
 from partita.io.tables import TableFile, open_table
+from partita.io.values import Converter
 
 
 @Parameter(name="*", group="Output and running")
@@ -60,7 +61,8 @@ class Reading(Delimited):
 
     def open(self, path: Path) -> TableFile:
         """Read the table, and say on stderr what was decided on the way."""
-        table = open_table(path, **asdict(self))
+        converter = Converter(self.separator, self.decimal, self.missing, self.verbatim)
+        table = open_table(path, self.header, self.skip, self.sheet, converter)
         for note in table.notes:
             notice(note)
         return table

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from partita.io.files import check_readable
 from partita.io.matrix import Line, parse_matrix
 from partita.io.spelling import is_word
 from partita.io.text import ragged, split, with_separator
@@ -17,6 +18,7 @@ from partita.posterior.variables import RawDraws, as_numbers
 from partita.runtime.errors import InputError
 
 _COMMENT = re.compile(r"#($|[\s#])|```")
+_PER_CHARACTER = 4  # bytes that parsing takes
 _MANY = 30  # draws that never use a label, or singletons beside far fewer clusters: not chance
 
 
@@ -31,6 +33,7 @@ class TextOptions:
 
 def in_text(text: str, var: str | None, options: TextOptions) -> RawDraws:
     """The labels in text that has a row for each draw."""
+    check_readable(_PER_CHARACTER * len(text))
     text, separator = with_separator(text, options.separator, prose=False)
     lines, comments, n_titles = _lines(text, separator)
     first = _cells(lines[0].text, separator)

@@ -4,10 +4,12 @@ import bz2
 import gzip
 import io
 import lzma
+import math
+import os
 import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,15 +17,15 @@ from typing import Any
 import pandas as pd
 
 from partita.runtime.errors import InputError
+from partita.runtime.memory import check_fits
 
+MAX_COLUMNS = 50_000
 MAX_UNPACKED = 2**30  # bytes; a large file may also unpack to _MAX_RATIO times its size
 _MAX_RATIO = 10
 _CHUNK = 2**24
-_PACKED: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh\d1AY": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-}
+_BATCH = 1024  # rows of Parquet unpacked at a time
+_NO_FILE = re.compile(r"^__MACOSX/|\.DS_Store$|/$")
+_PACKED = {gzip.open: rb"\x1f\x8b", bz2.open: rb"BZh\d1AY", lzma.open: rb"\xfd7zXZ"}
 _KINDS = {
     "NumPy": rb"\x93NUMPY",
     "zip": rb"PK\x03\x04",
@@ -31,6 +33,17 @@ _KINDS = {
     "Parquet": rb"PAR1\x15",
     "netCDF": rb"\x89HDF|CDF[\x01\x02]",
     "R": rb"RD[XA][23]\n|X\n\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n",
+}
+_FOREIGN = {
+    "JSON": rb'\s*(\[\s*[\[{]|\{\s*")',
+    "HTML or XML": rb"(?i)\s*<(!doctype|\?xml|html\b|table\s)",
+    "Stata": rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\x00",
+    "SPSS": rb"\$FL[23]@",
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*",
+    "Feather": rb"ARROW1\x00",
+    "MATLAB": rb"MATLAB \d\.\d MAT",
+    "pickle": rb"\x80[\x02-\x05]",
+    "PDF": rb"%PDF-",
 }
 
 
@@ -66,24 +79,42 @@ def load(path: str | Path) -> tuple[str, bytes]:
     if not isinstance(path, str) and not hasattr(path, "__fspath__"):
         raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
     try:
-        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).expanduser().read_bytes()
+        data = _read_all(sys.stdin.buffer) if str(path) == "-" else _read_file(Path(path))
     except OSError as error:
         raise InputError(f"{error.strerror}. Give the path of a file that you can read.") from None
-    for magic, opener in _PACKED.items():
-        if re.match(magic, data):
-            data = _unpack(data, opener)
-            break
-    kind = next((kind for kind, magic in _KINDS.items() if re.match(magic, data)), "text")
-    return (_kind_of_zip(data) if kind == "zip" else kind), data
+    if opener := _by_magic(_PACKED, data):
+        with parsing("compressed"), opener(io.BytesIO(data)) as file:
+            data = _read_all(file, len(data))
+    kind = _by_magic(_KINDS, data)
+    if kind == "zip":
+        kind, data = _in_zip(data)
+    if foreign := _by_magic(_FOREIGN, data):
+        raise InputError(f"Partita does not read {foreign} files. Save the data as CSV.")
+    return kind or "text", data
 
 
-def check_unpacked(size: int, packed_size: int) -> None:
+def check_width(n_columns: int) -> None:
+    """Refuse a table of too many columns."""
+    if n_columns > MAX_COLUMNS:
+        raise InputError(
+            f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Give a row for each item, and only the columns to cluster on."
+        )
+
+
+def check_readable(n_bytes: float) -> None:
+    """Refuse a file whose reading would take `n_bytes`, where they are not available."""
+    check_fits("Reading the file", n_bytes, "Give fewer rows or columns, or use more memory.")
+
+
+def check_unpacked(size: int, packed_size: float) -> None:
     """Refuse a small file that would fill the memory."""
     if size > max(MAX_UNPACKED, _MAX_RATIO * packed_size):
         raise InputError(
             f"The file unpacks to more than the limit of {MAX_UNPACKED / 2**30:g} GiB. "
             "If that is right, save it without compression."
         )
+    check_readable(2 * size)
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:
@@ -94,26 +125,49 @@ def read_parquet(data: bytes) -> pd.DataFrame:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         stored = sum(group.total_byte_size for group in groups)
-        check_unpacked(max(stored, file.metadata.num_rows * len(file.schema)), len(data))
-        return file.read().to_pandas()
+        n_cells = file.metadata.num_rows * len(file.schema)
+        check_unpacked(max(stored, n_cells), len(data))
+        check_readable(16 * n_cells)
+        batches, text_size = [], 0
+        for batch in file.iter_batches(_BATCH):  # a text stored once may fill many rows
+            text_size += max(0, batch.nbytes - 64 * batch.num_rows * batch.num_columns)
+            check_unpacked(text_size, len(data))
+            batches.append(batch)
+        return pyarrow.Table.from_batches(batches, file.schema_arrow).combine_chunks().to_pandas()
 
 
-def _unpack(data: bytes, opener: Callable[[Any], Any]) -> bytes:
-    unpacked = io.BytesIO()
-    with parsing("compressed"), opener(io.BytesIO(data)) as file:
-        while chunk := file.read(_CHUNK):
-            check_unpacked(unpacked.tell() + len(chunk), len(data))
-            unpacked.write(chunk)
-    return unpacked.getvalue()
+def _by_magic(options: dict[Any, bytes], data: bytes) -> Any:
+    """The option whose pattern `data` starts with, or None."""
+    return next((option for option, magic in options.items() if re.match(magic, data)), None)
 
 
-def _kind_of_zip(data: bytes) -> str:
+def _read_file(path: Path) -> bytes:
+    with path.expanduser().open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        check_readable(2 * size)
+        return file.read() if size else _read_all(file)  # a pipe has no size
+
+
+def _read_all(stream: Any, packed_size: float = math.inf) -> bytes:
+    content = io.BytesIO()
+    while chunk := stream.read(_CHUNK):
+        check_unpacked(content.tell() + len(chunk), packed_size)
+        content.write(chunk)
+    return content.getvalue()
+
+
+def _in_zip(data: bytes) -> tuple[str | None, bytes]:
+    """A zip archive's kind and bytes, or those of its only file."""
     with parsing("zip"), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-    check_unpacked(sum(member.file_size for member in members), len(data))
-    names = [member.filename for member in members]
-    if all(name.endswith(".npy") for name in names):
-        return "NumPy"
-    if any(name.startswith("xl/") or name == "content.xml" for name in names):
-        return "workbook"
+        check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
+        names = [name for name in archive.namelist() if not _NO_FILE.search(name)]
+        if all(name.endswith(".npy") for name in names):
+            return "NumPy", data
+        if any(name.startswith("xl/") or name == "content.xml" for name in names):
+            return "workbook", data
+        if len(names) == 1:
+            with archive.open(names[0]) as file:
+                inner = _read_all(file, len(data))
+            if (kind := _by_magic(_KINDS, inner)) != "zip":
+                return kind, inner
     raise InputError("This is a zip archive. Unpack it, and give the file inside.")

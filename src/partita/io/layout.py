@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from partita.io.files import check_width
+from partita.io.margins import describes_columns, is_rule, n_footnotes, repeats_of
 from partita.io.spelling import is_number, is_word
 from partita.io.text import ragged
 from partita.runtime.arrays import Ints
 from partita.runtime.errors import InputError
 
-MAX_COLUMNS = 50_000
-_TOP = 60  # rows looked at to find the header
-_DASHES = re.compile("[-=\\N{EN DASH}\\N{EM DASH}]*")
+_TOP = 60  # rows looked at to find the header, and for notes at the end
 _BATCH = 500  # rows held as Python lists at a time
 
 
@@ -34,47 +34,79 @@ def find_layout(rows: Iterable[Sequence[str]], header: bool | None, skip: int) -
     """The table among `rows`, after the first `skip` of them."""
     grid = _as_grid(rows)
     n_cells, n_used = _lengths(grid)
-    numbers = skip + np.flatnonzero(n_used[skip:])
+    numbers: Ints = skip + np.flatnonzero(n_used[skip:])
     if len(numbers) == 0:
         raise InputError("The file holds no table. Give a header, then a row for each item.")
-    top = [[cell.strip() for cell in row] for row in grid.take(numbers[:_TOP]).to_pylist()]
+    top = _rows(grid, numbers[:_TOP])
     numeric = _numeric_columns(top)
     start = 0 if skip else _first_row(top, numeric)
     notes = []
     if start:
         notes.append(
             f"Skipped {numbers[start]} row{'s' * int(numbers[start] > 1)} above the table, "
-            f"starting with {next(filter(None, top[0]))[:40]!r}."
+            f"starting with {_start(top[0])}."
         )
     if header is None:
         header = _is_header(top[start], top[start + 1 :], numeric)
         if not header:
             notes.append("The first row was read as data. If it names the columns, use --header.")
-    body = numbers[start + header :]
-    if header and len(body) and all(map(_DASHES.fullmatch, top[start + 1])):
-        notes.append("Left out the row of dashes below the header.")
-        body = body[1:]
+    n_under = 0
+    while header and start + 1 + n_under < len(top):
+        row, *below = top[start + 1 + n_under :]
+        if is_rule(row):
+            notes.append("Left out the row of dashes below the header.")
+        elif describes_columns(row, below, numeric):
+            notes.append(f"Left out the row below the header that starts with {_start(row)}.")
+        else:
+            break
+        n_under += 1
+    body = numbers[start + header + n_under :]
     if len(body) == 0:
         raise InputError("The table has a header but no rows. Give a row for each item.")
+    body = _without_notes(grid, body, n_cells, numeric, notes)
     columns = _as_columns(grid, body, n_cells[body], n_used[body])
     if not header:
         return Layout(None, columns, notes)
     headings = _aligned(top[start], columns, numbers[start])
     if len(headings) > n_cells[body].max():
         raise ragged(f"The header, row {numbers[start] + 1},", len(headings), n_cells[body].max())
-    blank = pa.repeat(pa.scalar("", pa.large_string()), len(body))
+    if (repeats := repeats_of(headings, columns)).any() and not repeats.all():
+        notes.append(f"Left out repeats of the header, the first in row {body[repeats][0] + 1}.")
+        columns = [column.filter(~repeats) for column in columns]
+    blank = pa.repeat(pa.scalar("", pa.large_string()), len(columns[0]))
     return Layout(headings, columns + [blank] * (len(headings) - len(columns)), notes)
+
+
+def _rows(grid: pa.LargeListArray, numbers: Ints) -> list[list[str]]:
+    return [[cell.strip() for cell in row] for row in grid.take(numbers).to_pylist()]
+
+
+def _start(row: list[str]) -> str:
+    return repr(next(filter(None, row), "")[:40])
+
+
+def _without_notes(
+    grid: pa.LargeListArray, body: Ints, n_cells: Ints, numeric: list[int], notes: list[str]
+) -> Ints:
+    """The rows `body`, less comments among them and footnotes below them."""
+    width = int(np.bincount(n_cells[body]).argmax())
+    short = body[n_cells[body] < width]
+    first_cells = grid.values.take(grid.offsets.to_numpy()[short])
+    if len(comments := short[np.array(pc.starts_with(first_cells, "# "))]):
+        notes.append(f"Left out comments, the first in row {comments[0] + 1}.")
+        body = np.setdiff1d(body, comments)
+    last = body[len(body) // 2 :][-_TOP:]
+    bottom = _rows(grid, last[1:])
+    if count := n_footnotes(bottom, np.diff(last) > 1, numeric, width):
+        notes.append(f"Left out the notes below the table, starting with {_start(bottom[-count])}.")
+    return body[: len(body) - count]
 
 
 def _as_grid(rows: Iterable[Sequence[str]]) -> pa.LargeListArray:
     kind = pa.large_list(pa.large_string())
     remaining, batches = iter(rows), [pa.array([], kind)]
     while batch := list(itertools.islice(remaining, _BATCH)):
-        if (widest := max(map(len, batch))) > MAX_COLUMNS:
-            raise InputError(
-                f"The table has {widest:,} columns, and the limit is {MAX_COLUMNS:,}. "
-                "Give a row for each item, and only the columns to cluster on."
-            )
+        check_width(max(map(len, batch)))
         batches.append(pa.array(batch, kind))
     return pa.concat_arrays(batches)
 

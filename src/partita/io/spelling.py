@@ -2,7 +2,7 @@
 
 import re
 
-_MARKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N", "?", "."]
+_MARKS = ["", "NA", "N/A", "n/a", "N/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N", "?", "."]
 _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV"]
 
 # "None", "Na" and "-" can be categories, so they mean missing only among numbers.

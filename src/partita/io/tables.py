@@ -1,27 +1,24 @@
 """Read a table as people and their programs save it."""
 
-import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from partita.io.files import blaming, load, name_of, read_parquet
+from partita.io.files import blaming, check_width, load, name_of, read_parquet
 from partita.io.layout import Layout, find_layout
-from partita.io.text import decode, split, with_separator
+from partita.io.margins import labelled_summaries, unlabelled_summary
+from partita.io.text import decode, table_rows, with_separator
 from partita.io.values import Converter
 from partita.io.workbooks import read_sheet
 from partita.runtime.errors import InputError, check_choice, check_count
 
-_DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
 _ROW_NAMES = ("", "Unnamed: 0", "...1")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,10 +47,10 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a table from delimited text, an Excel or OpenDocument workbook, or Parquet.
 
-    The encoding, separator, decimal mark and header are found from the file. Titles, empty rows,
-    a row of totals and stray spaces are left out, row names become the index, and `Male` beside
-    `male` is one category. A warning tells of each choice that could be wrong, and a file that
-    can be read in two ways raises an `InputError` that names the option to give.
+    The encoding, separator, decimal mark and header are found from the file. Titles, footnotes,
+    empty rows, rows of totals and stray spaces are left out, row names become the index, and `Male`
+    beside `male` is one category. A warning tells of each choice that could be wrong, and a file
+    that can be read in two ways raises an `InputError` that names the option to give.
 
     Parameters
     ----------
@@ -85,7 +82,7 @@ def read_table(
     0    71.5    None
     1     NaN   Cough
     """
-    table = open_table(path, header, separator, decimal, skip, sheet, missing, verbatim)
+    table = open_table(path, header, skip, sheet, Converter(separator, decimal, missing, verbatim))
     mixed = [
         f"Column {name!r} is mostly numbers, but stays text because of cells such as {cell!r}. "
         "Correct them, or list them in missing=."
@@ -99,48 +96,77 @@ def read_table(
 def open_table(
     path: str | Path,
     header: bool | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
     skip: int = 0,
     sheet: str | None = None,
-    missing: Sequence[str] = (),
-    verbatim: Sequence[str] = (),
+    converter: Converter | None = None,
 ) -> TableFile:
     """`read_table`, keeping what the command line needs beside the values."""
     check_count("skip", skip, minimum=0)
-    if decimal is not None:
-        decimal = _DECIMAL_MARKS[check_choice("decimal mark", decimal, _DECIMAL_MARKS)]
+    converter = converter or Converter()
     with blaming(name_of(path)):
         kind, data = load(path)
         if kind == "Parquet":
-            return _from_frame(read_parquet(data))
+            return _from_frame(read_parquet(data), converter)
         if kind == "workbook":
-            layout = find_layout(read_sheet(data, sheet, decimal or "."), header, skip)
+            layout = find_layout(read_sheet(data, sheet, converter.decimal or "."), header, skip)
         elif kind == "text":
-            text, separator = with_separator(decode(data), separator, prose=True, skip=skip)
-            layout = find_layout(split(text, separator), header, skip)
+            layout, converter = _in_text(decode(data), header, skip, converter)
         else:
             raise InputError(f"This {kind} file is no table. Save it as CSV, Excel or Parquet.")
-        return _from_layout(layout, Converter(separator, decimal, _list(missing), _list(verbatim)))
+        if lines := _lines_in_one_column(layout):
+            layout, converter = _in_text(lines, header, 0, replace(converter, separator=None))
+        return _from_layout(layout, converter)
 
 
-def _list(values: Any) -> list[str]:
-    return [str(value) for value in np.ravel(np.array(values, object))]
+def _in_text(
+    text: str, header: bool | None, skip: int, converter: Converter
+) -> tuple[Layout, Converter]:
+    text, separator = with_separator(text, converter.separator, prose=True, skip=skip)
+    layout = find_layout(table_rows(text, separator), header, skip)
+    return layout, replace(converter, separator=separator)
 
 
-def _from_frame(frame: pd.DataFrame) -> TableFile:
+def _lines_in_one_column(layout: Layout) -> str | None:
+    """The text of a table that a spreadsheet opened with the wrong separator, and saved again."""
+    if layout.headings is None or len(layout.columns) > 1:
+        return None
+    heading, cells = layout.headings[0], layout.columns[0]
+    for separator in ",;":
+        if 2 <= heading.count(separator) <= pc.min(pc.count_substring(cells, separator)).as_py():
+            return None if f"{separator} " in heading else "\n".join([heading, *cells.to_pylist()])
+    return None
+
+
+def _from_frame(frame: pd.DataFrame, converter: Converter) -> TableFile:
     if frame.empty:
         raise InputError("The table is empty. Give a row for each item.")
+    check_width(frame.shape[1])
     numbered = isinstance(frame.index, pd.RangeIndex)
-    return TableFile(frame, frame if numbered else frame.reset_index(allow_duplicates=True))
+    as_typed = frame if numbered else frame.reset_index(allow_duplicates=True)
+    if all(frame.index.names) and not frame.index.is_unique:
+        frame = as_typed  # a variable that was set as the index
+    tidy = pd.DataFrame(
+        {
+            place: converter.tidy(str(name), column)
+            for place, (name, column) in enumerate(frame.items())
+        },
+        copy=False,
+    )
+    return TableFile(tidy.set_axis(frame.columns, axis="columns"), as_typed, converter.notes)
 
 
 def _from_layout(layout: Layout, converter: Converter) -> TableFile:
     notes, columns = list(layout.notes), layout.columns
     headings = layout.headings or [f"column_{place + 1}" for place in range(len(columns))]
-    if (label := _total_label(columns)) is not None:
-        notes.append(f"Left out the last row, which is labelled {label!r}.")
-        columns = [column[:-1] for column in columns]
+
+    def values(columns: list[pa.Array]) -> pd.DataFrame:
+        named = dict(zip(_distinct(headings, []), columns, strict=True))
+        return pd.DataFrame(replace(converter).convert(named))
+
+    if labels := labelled_summaries(columns, values):
+        rows = "rows, which are" if len(labels) > 1 else "row, which is"
+        notes.append(f"Left out the last {rows} labelled {', '.join(map(repr, labels))}.")
+        columns = [column[: -len(labels)] for column in columns]
     filled = [(h, c) for h, c in zip(headings, columns, strict=True) if h or _holds_anything(c)]
     headings, columns = [heading for heading, _ in filled], [column for _, column in filled]
     typed = dict(zip(_distinct(headings, notes), columns, strict=True))
@@ -148,8 +174,8 @@ def _from_layout(layout: Layout, converter: Converter) -> TableFile:
         check_choice("column", name, typed)
     frame = pd.DataFrame(converter.convert(typed), copy=False)
     as_typed = pa.table(typed).to_pandas().set_axis(headings, axis="columns")
-    if _ends_in_sums(frame):
-        notes.append("Left out the last row, which holds the sums of the others.")
+    if summary := unlabelled_summary(frame):
+        notes.append(f"Left out the last row, which holds the {summary} of the others.")
         frame, as_typed = frame.iloc[:-1], as_typed.iloc[:-1]
     if headings[0] in _ROW_NAMES and len(headings) > 1:
         frame = _with_row_names(frame)
@@ -173,27 +199,6 @@ def _distinct(headings: list[str], notes: list[str]) -> list[str]:
             notes.append(f"Another column is also called {heading!r}: it is now {name!r}.")
         names[name] = None
     return list(names)
-
-
-def _total_label(columns: list[pa.Array]) -> str | None:
-    """The word for a total, if it comes first in the last row and nowhere else in its column."""
-    for column in columns:
-        if label := column[-1].as_py().strip():
-            alone = pc.sum(pc.equal(column, column[-1])).as_py() == 1
-            return label if _TOTAL.fullmatch(label) and alone and len(column) > 2 else None
-    return None
-
-
-def _ends_in_sums(frame: pd.DataFrame) -> bool:
-    """Whether the last row's numbers, two or more, are each the sum of several above."""
-    numbers = frame.iloc[-1:].select_dtypes("number").dropna(axis="columns")
-    return numbers.shape[1] > 1 and all(_ends_in_sum(frame[name]) for name in numbers)
-
-
-def _ends_in_sum(column: pd.Series) -> bool:
-    above, last = column.to_numpy(np.float64)[:-1], float(column.iloc[-1])
-    above = above[np.isfinite(above)]
-    return bool(np.count_nonzero(above) > 3 and last != 0 and np.isclose(above.sum(), last))
 
 
 def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:

@@ -8,18 +8,21 @@ from collections.abc import Iterable, Iterator
 
 import charset_normalizer
 
+from partita.io.files import check_readable
 from partita.runtime.errors import InputError
 
 SPACES = " "  # as a separator, any run of them
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES, _SAMPLE_WIDTH = 50, 400
+_PER_CHARACTER, _PER_CELL = 7, 40  # bytes that reading a table takes
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 _DECIMAL_COMMA = re.compile(r"-?\d*(,\d+)?")
 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or cp1252 bytes as text, with every line ending in a line feed."""
+    check_readable(3 * len(data))
     # The library's own ranking expects prose: it rejects digits and takes UTF-8 signs for cp1252.
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
@@ -27,7 +30,7 @@ def decode(data: bytes) -> str:
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError("This is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8 CSV.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
 
 
 def with_separator(text: str, given: str | None, *, prose: bool, skip: int = 0) -> tuple[str, str]:
@@ -43,6 +46,14 @@ def with_separator(text: str, given: str | None, *, prose: bool, skip: int = 0) 
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"The separator must be one character, 'tab' or 'space', not {given!r}.")
     return text, separator
+
+
+def table_rows(text: str, separator: str) -> Iterator[list[str]]:
+    """The cells of each row of a table, if they fit in memory."""
+    check_readable(_PER_CHARACTER * len(text) + _PER_CELL * sum(map(text.count, separator + "\n")))
+    if separator != SPACES:
+        text = re.sub(rf'" +(?=[{re.escape(separator)}\n])', '"', text)
+    return split(text, separator)
 
 
 def split(lines: Iterable[str] | str, separator: str) -> Iterator[list[str]]:

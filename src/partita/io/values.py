@@ -12,10 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from partita.io.spelling import MISSING, MISSING_NUMBER, is_number, number_pattern
-from partita.runtime.errors import InputError
+from partita.runtime.errors import InputError, check_choice
+from partita.tables.dates import could_be_serials, count_dates
+from partita.tables.units import NUMBER_WITH_UNIT
 
 _SAMPLE = 500  # cells of a column that show how its numbers are written
+_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
 _NUMBER = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
+_AS_TEXT = r"""^(?:'|=")([-+]?[\d.,]+)"?$"""  # how a spreadsheet is told that a number is text
+_STAND_INS = {-9, -99, -999, -9999, -99999, 999, 9999, 99999}  # for a missing number
 _SHORT_ANSWERS = {"no", "ja", "si", "ok", "m", "f", "y", "n"}  # other short codes, like Aa, differ
 
 
@@ -27,19 +32,26 @@ class Converter:
     `mixed` has an example of the text in each column that is otherwise numbers.
     """
 
-    separator: str | None
-    decimal: str | None
-    missing: Collection[str]
-    verbatim: Collection[str]
-    notes: list[str] = field(default_factory=list)
-    mixed: dict[str, str] = field(default_factory=dict)
+    separator: str | None = None
+    decimal: str | None = None
+    missing: Collection[str] = ()
+    verbatim: Collection[str] = ()
+    notes: list[str] = field(default_factory=list, init=False)
+    mixed: dict[str, str] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            self.decimal = _MARKS[check_choice("decimal mark", self.decimal, _MARKS)]
+        self.missing, self.verbatim = _texts(self.missing), _texts(self.verbatim)
 
     def convert(self, typed: Mapping[str, pa.Array]) -> dict[str, pd.Series]:
         """Each column's values."""
         columns = {name: self._present(name, cells) for name, cells in typed.items()}
-        samples = {
-            name: _sample(cells) for name, cells in columns.items() if name not in self.verbatim
-        }
+        samples = {}
+        for name in [name for name in columns if name not in self.verbatim]:
+            samples[name] = _sample(columns[name])
+            if not samples[name] and (bare := _without_unit(columns[name])) is not None:
+                columns[name], samples[name] = bare, _sample(bare)
         marks = {name: _marks_shown(sample) for name, sample in samples.items() if sample}
         shown = {mark for column in marks.values() for mark in column if len(column) == 1}
         values = {}
@@ -47,9 +59,39 @@ class Converter:
             if name in marks:
                 mark = self.decimal or self._mark(name, samples[name], marks[name], shown)
                 values[name] = self._numbers(name, cells, mark)
+                self._note_doubts(name, values[name])
             else:
                 values[name] = _text(cells) if name in self.verbatim else self._words(name, cells)
         return values
+
+    def tidy(self, name: str, column: pd.Series) -> pd.Series:
+        """A column that has its type already, less what is `missing`, with one spelling each."""
+        if column.dtype.kind in "iuf" and self.missing:
+            return column.mask(column.isin(pd.to_numeric(list(self.missing), errors="coerce")))
+        if not isinstance(column.dtype, pd.StringDtype) or name in self.verbatim:
+            return column
+        cells = pa.chunked_array(pa.array(column.mask(column.isin(self.missing)))).combine_chunks()
+        return self._words(name, cells).set_axis(column.index)
+
+    def _note_doubts(self, name: str, column: pd.Series) -> None:
+        """Tell of numbers that may not be what they seem."""
+        values = column.to_numpy()
+        if values.dtype.kind not in "if" or len(values := values[np.isfinite(values)]) < 5:
+            return
+        if could_be_serials(values) and not count_dates(name, values):
+            self.notes.append(
+                f"Column {name!r}: read as numbers. If they are a spreadsheet's dates, "
+                "name the column in --ignore."
+            )
+        for extreme in _STAND_INS & {values.min(), values.max()}:
+            others = values[values != extreme]
+            if len(set(others[:_SAMPLE])) > 1 and np.abs(others - extreme).min() > 2 * np.ptp(
+                others
+            ):
+                self.notes.append(
+                    f"Column {name!r}: read {extreme:g} as a number. "
+                    f"If it means missing, use --missing {extreme:g}."
+                )
 
     def _present(self, name: str, cells: pa.Array) -> pa.Array:
         spellings = [*self.missing, *([""] if name in self.verbatim else MISSING)]
@@ -134,6 +176,10 @@ class Converter:
         return [usual.get(level, level) for level in tidy]
 
 
+def _texts(values: object) -> list[str]:
+    return [str(value) for value in np.ravel(np.array(values, object))]
+
+
 def _are_one_word(key: str, spellings: Collection[str]) -> bool:
     """Whether the spellings are one word, and not codes such as AaBb and AABb."""
     words = [word for spelling in spellings for word in re.findall(r"[^\W\d_]+", spelling)]
@@ -159,6 +205,26 @@ def _sample(cells: pa.Array) -> list[str]:
         return []
     plain = all(cell.isdecimal() for cell in numbers)
     return numbers if plain else _undressed(pa.array(numbers)).to_pylist()
+
+
+def _without_unit(cells: pa.Array) -> pa.Array | None:
+    """The cells less a unit or a mark of text that all their numbers bear, if there is one."""
+    first = next((c for c in cells[:_SAMPLE].to_pylist() if c and re.search(r"\d", c)), "")
+    if re.match(_AS_TEXT, first):
+        bare = pc.replace_substring_regex(cells, _AS_TEXT, r"\1")
+    elif (match := NUMBER_WITH_UNIT.fullmatch(first)) and (
+        unit := match["before"] or match["after"]
+    ):
+        bears = pc.match_substring(cells, unit)
+        if pc.any(pc.and_not(pc.match_substring_regex(cells, r"\d"), bears)).as_py():
+            return None
+        stripped = pc.replace_substring_regex(cells, rf"\s*{re.escape(unit)}\s*", "")
+        bare = pc.if_else(pc.match_substring_regex(cells, r"\d"), stripped, cells)
+        if not all(map(is_number, pc.unique(bare.filter(bears))[:_SAMPLE].to_pylist())):
+            return None
+    else:
+        return None
+    return bare if _sample(bare) else None
 
 
 def _marks_shown(sample: list[str]) -> str:

@@ -5,11 +5,14 @@ import re
 import zipfile
 from typing import Any
 
-from partita.io.files import parsing
+from partita.io.files import check_readable, parsing
 from partita.runtime.errors import InputError, check_choice
 
 MAX_CELLS = 10**8
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_PER_CELL = 100  # bytes that reading takes
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_OPEN_DOCUMENT_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)((?:\s[^>]*)?)>")
+_REPEATS = re.compile(rb'-repeated="(\d{1,12})"')
 
 
 def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[str]]:
@@ -45,15 +48,46 @@ def _check_extent(data: bytes) -> None:
         return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for name in archive.namelist():
-            with archive.open(name) as member:
-                if not (last := _LAST_CELL.search(member.read(4096))):
-                    continue
-            width = sum(26**place * (letter - 64) for place, letter in enumerate(last[1][::-1]))
-            if width * int(last[2]) > MAX_CELLS:
-                raise InputError(
-                    f"A sheet reaches to cell {(last[1] + last[2]).decode()}, past the limit of "
-                    f"{MAX_CELLS:,} cells. Delete stray cells, or save the table as CSV."
-                )
+            if name == "content.xml":
+                _check_rectangle(*_open_document_extent(archive.read(name)))
+            elif "sheets/" in name:
+                _check_rectangle(*_excel_extent(archive.read(name)))
+
+
+def _check_rectangle(height: int, width: int) -> None:
+    if height * width > MAX_CELLS:
+        raise InputError(
+            f"A sheet reaches to row {height:,} and column {width:,}, past the limit of "
+            f"{MAX_CELLS:,} cells. Delete stray cells, or save the table as CSV."
+        )
+    check_readable(_PER_CELL * height * width)
+
+
+def _excel_extent(xml: bytes) -> tuple[int, int]:
+    """The last row and column that hold a value. The declared extent counts formatted cells."""
+    letters, height = {b"A"}, 0
+    for cell in _FILLED_CELL.finditer(xml):
+        letters.add(cell[1])
+        height = max(height, int(cell[2]))
+    return height, max(map(_column_number, letters))
+
+
+def _open_document_extent(xml: bytes) -> tuple[int, int]:
+    """The last row and column that hold a value, where rows and cells may be stored as repeats."""
+    row = column = height = width = 0
+    for tag in _OPEN_DOCUMENT_TAG.finditer(xml):
+        repeats = int(match[1]) if (match := _REPEATS.search(tag[2])) else 1
+        if tag[1] != b"-cell":
+            row, column = row + repeats if tag[1] else 0, 0
+            continue
+        column += repeats
+        if b"value-type" in tag[2]:
+            height, width = max(height, row), max(width, column)
+    return height, width
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(26**place * (letter - 64) for place, letter in enumerate(letters[::-1]))
 
 
 def _as_text(cell: Any, decimal: str) -> str:

@@ -8,25 +8,21 @@ import numpy as np
 import pandas as pd
 
 from partita.runtime.arrays import Floats, Ints
+from partita.runtime.errors import InputError
 from partita.tables.cells import Level, as_codes, as_numbers, parse_numbers
+from partita.tables.dates import count_dates, is_date, spell_dates
+from partita.tables.units import NUMBER_WITH_UNIT
 
 Role = Literal["measurement", "category", "count", "left out"]
 
 MAX_CODES = 12  # whole numbers with more values than this are measurements
 MAX_LEVELS = 250  # text with more values than this is left out
+MAX_DECLARED_LEVELS = 10_000
 _HEAD = 2000  # rows that settle most long columns
 
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid)$|^id[\W_]|^(index|row|rownames?|unnamed: \d+)$)|[a-z](Id|ID)$"
+    r"(?i:(^|[\W_])(id|uid|uuid)$|^id[\W_]|^(index|row|rownames?|unnamed: [\d.]+)$)|[a-z](Id|ID)$"
 )
-_CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[+-]\d\d:?\d\d)?"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}|(19|20)\d\d-[01]\d"
-    rf"|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ t]{_CLOCK})?|{_CLOCK}",
-    re.IGNORECASE,
-)
-_DRESSED_NUMBER = re.compile(r"[-+]?[$€£]?\s?[-+]?\d[\d,. ]*\s?[%$€£]?")
 
 
 @dataclass(frozen=True)
@@ -59,6 +55,11 @@ def category(column: pd.Series) -> Column:
     if column.dtype.kind == "f":
         as_numbers(column)  # refuses infinite values
     levels = as_codes(column)[1]
+    if len(levels) > MAX_DECLARED_LEVELS:
+        raise InputError(
+            f"Column {column.name!r} has {len(levels):,} different values, and the limit for a "
+            f"category is {MAX_DECLARED_LEVELS:,}. Group them, or name the column in --ignore."
+        )
     return Column(column.name, "category", levels) if levels else left_out(column, "empty")
 
 
@@ -77,6 +78,8 @@ def _role_of_numbers(column: pd.Series, numbers: Floats) -> Column:
     values = numbers[~np.isnan(numbers)]
     if invariant := _invariant(column, values):
         return invariant
+    if count_dates(column.name, values):
+        return left_out(column, "dates or times")
     if _are_codes(values):
         return category(column)
     if _are_whole(values):
@@ -127,7 +130,7 @@ def _role_of_text(column: pd.Series) -> Column:
     if not declared and _is_meant_as_numbers(levels, sizes):
         return _role_of_numbers(column, as_numbers(column))
     texts = [str(level) for level in levels[:_HEAD]]
-    if sum(_DATE.fullmatch(text) is not None for text in texts) >= 0.8 * len(texts):
+    if spell_dates(texts):
         return left_out(column, "dates or times")
     repeats = sizes.sum() / len(levels)
     if (repeats == 1 and len(levels) >= 6) or (repeats < 2 and len(levels) > MAX_CODES):
@@ -139,17 +142,18 @@ def _role_of_text(column: pd.Series) -> Column:
 
 
 def _is_meant_as_numbers(levels: tuple[Level, ...], sizes: Ints) -> bool:
-    """Whether text is numbers, but perhaps for stray cells or signs such as $ and %."""
+    """Whether text is numbers, but perhaps for stray cells or units such as $ and kg."""
     parsed = parse_numbers(levels)
     is_number = ~np.isnan(parsed)
     if is_number.all():
         return True
     if len(levels) > MAX_CODES:
         texts = [str(level) for level in levels[:_HEAD]]
-        dressed = [bool(_DRESSED_NUMBER.fullmatch(t)) and not _DATE.fullmatch(t) for t in texts]
+        dressed = [bool(NUMBER_WITH_UNIT.fullmatch(t)) and not is_date(t) for t in texts]
         if max(is_number.mean(), np.mean(dressed)) >= 0.8:
             return True
-    if sizes[is_number].sum() <= sizes.sum() / 2:
+    # Measurements may be outnumbered by one text, such as "<5".
+    if sizes[is_number].sum() <= sizes.sum() / 2 and is_number.mean() < 0.8:
         return False
     # Among codes, a text that recurs is a level of its own, such as "5+".
     codes = _are_codes(np.repeat(parsed[is_number], sizes[is_number].astype(int)))
