@@ -89,3 +89,25 @@ def test_a_failed_save_leaves_the_earlier_file(model, tmp_path, monkeypatch):
     with pytest.raises(partita.InputError, match="cannot be saved"):
         partita.save(model, path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("room", [100, 12_000])
+def test_a_save_that_runs_out_of_room_leaves_the_earlier_file(model, tmp_path, room):
+    resource = pytest.importorskip("resource")
+    (path := tmp_path / "fit.nc").write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"fit\.nc"):
+            partita.save(model, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_damage_to_the_text_is_noticed(tmp_path):
+    path = tmp_path / "draws.nc"
+    partita.save(partita.Draws(pd.DataFrame([[0, 1]], columns=["Oslo", "Bergen"])), path)
+    path.write_bytes(path.read_bytes().replace(b"Bergen", b"Burgen"))
+    with pytest.raises(partita.InputError, match="is damaged"):
+        partita.load(path)

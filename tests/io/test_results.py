@@ -1,6 +1,7 @@
 import csv
 import errno
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,24 @@ def test_a_failed_write_changes_nothing(path, fault, raised):
     with pytest.raises(raised):
         folder(path, force=True).write(writers("new") | {"clusters.csv": fail})
     assert everything() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux exchanges two folders")
+def test_at_every_step_of_a_replacement_the_folder_holds_one_whole_result():
+    def look(*_):
+        seen.add(tuple(json.loads(Path("out", name).read_text())["mark"] for name in NAMES))
+
+    folder().write(writers("old"))
+    Path("out").chmod(0o750)
+    seen, place = set(), folder(force=True)
+    sys.setprofile(look)
+    try:
+        place.write(writers("new"))
+    finally:
+        sys.setprofile(None)
+    assert seen == {("old", "old"), ("new", "new")}
+    assert set(everything()) == {"out", "out/summary.json", "out/clusters.csv"}
+    assert Path("out").stat().st_mode & 0o777 == 0o750
 
 
 def written(rows, cluster, certainty):

@@ -1,8 +1,9 @@
 """Save draws or a fitted mixture as netCDF, and load them. `docs/files.md` has the format."""
 
 import dataclasses
+import io
 import json
-import secrets
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import partita
+from partita.io.results import replace_file
 from partita.io.specifications import from_plain, to_plain
 from partita.mixtures.fitted import Fitted
 from partita.mixtures.model import Block, Model
@@ -55,18 +57,12 @@ def save(model_or_draws: Any, path: str | Path) -> None:
         contents = (fit.estimate.draws, fit, model_or_draws.get_params())
     else:
         raise InputError("save takes Draws, or a BayesianMixture that has been fitted.")
-    path = Path(path).resolve()
-    aside = path.with_name(f".partita-{secrets.token_hex(6)}")
-    try:
-        write_posterior(aside, *contents)
-        aside.replace(path)
-    finally:
-        aside.unlink(missing_ok=True)
+    replace_file(Path(path).expanduser().resolve(), lambda aside: write_posterior(aside, *contents))
 
 
 def load(path: str | Path) -> Any:
     """The `BayesianMixture` or `Draws` that `save` or `partita cluster` wrote. See `save`."""
-    draws, fit, parameters = read_posterior(Path(path))
+    draws, fit, parameters = read_posterior(Path(path).expanduser())
     if fit is None:
         return draws
     from partita.mixtures.estimator import BayesianMixture
@@ -81,7 +77,8 @@ def write_posterior(
     # ArviZ needs chains of one length; others are stacked as one, and parted again on loading.
     n_chains = draws.n_chains if len(set(draws.chain_lengths)) == 1 else 1
     about: dict[str, Any] = {"chain_lengths": draws.chain_lengths, "source": draws.source}
-    with path.open("wb+") as stream, h5netcdf.File(stream, "w") as file:
+    image = io.BytesIO()  # HDF5 crashes the process if a write to disk fails
+    with h5netcdf.File(image, "w") as file:
         posterior, stats, own = map(file.create_group, ("posterior", "sample_stats", "partita"))
         for group in (posterior, stats):
             _put(group, "chain", ("chain",), np.arange(n_chains))
@@ -99,14 +96,19 @@ def write_posterior(
             about["fit"] = _put_fit(own, fit) | {"parameters": to_plain(parameters)}
         file.attrs.update(partita_format=FORMAT, partita_version=partita.__version__)
         own.attrs["about"] = json.dumps(about)
+    with h5py.File(image, "r+") as file:
+        file.attrs["partita_checksum"] = _checksum(file)
+    path.write_bytes(image.getbuffer())
 
 
 def read_posterior(path: Path) -> tuple[Draws, Fitted | None, dict[str, Any]]:
     """What `write_posterior` was given."""
     with path.open("rb") as stream:
         try:
-            with h5netcdf.File(stream, "r", decode_vlen_strings=True) as file:
+            with h5py.File(stream, "r") as file:
                 _check_format(file.attrs.get("partita_format"), path)
+                if file.attrs.get("partita_checksum") not in (None, _checksum(file)):
+                    raise ValueError("its text has changed")
                 about = json.loads(file["partita"].attrs["about"])
                 draws = _get_draws(file, about)
                 if "fit" not in about:
@@ -115,7 +117,7 @@ def read_posterior(path: Path) -> tuple[Draws, Fitted | None, dict[str, Any]]:
                 return draws, fit, from_plain(about["fit"]["parameters"])
         except InputError:
             raise
-        except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, RuntimeError, OverflowError) as error:
             raise InputError(
                 f"{path} is damaged, or is not a file that Partita saved ({error}). "
                 "Copy or save it again."
@@ -130,6 +132,14 @@ def _check_format(found: Any, path: Path) -> None:
             f"{path} has format {found}, and this version of Partita reads up to {FORMAT}. "
             "Upgrade Partita."
         )
+
+
+def _checksum(file: h5py.File) -> int:
+    """Of the text, which HDF5 does not check as it does the numbers."""
+    variables = [file["posterior"][name] for name in sorted(file["posterior"])]
+    names = [variable[:] for variable in variables if variable.dtype == object]
+    about = np.bytes_(file["partita"].attrs["about"])
+    return zlib.crc32(b"\0".join([about, *(name for level in names for name in level)]))
 
 
 def _trace_name(name: str, position: int) -> str:
@@ -169,6 +179,10 @@ def _put_index(group: Any, items: pd.Index) -> list[dict[str, Any]]:
     return levels
 
 
+def _get(variable: h5py.Dataset) -> np.ndarray:
+    return (variable.asstr() if variable.dtype == object else variable)[:]
+
+
 def _get_draws(file: Any, about: dict[str, Any]) -> Draws:
     posterior, stats = file["posterior"], file["sample_stats"]
     labels = posterior["cluster"]
@@ -176,7 +190,7 @@ def _get_draws(file: Any, about: dict[str, Any]) -> Draws:
         "Loading the draws", 3 * np.prod(labels.shape, dtype=float), "Use a larger computer."
     )
     levels = [
-        pd.Index(posterior[level["stored"]][:], level["dtype"], name=from_plain(level["name"]))
+        pd.Index(_get(posterior[level["stored"]]), level["dtype"], name=from_plain(level["name"]))
         for level in about.get("items", [])
     ]
     items = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else next(iter(levels), None)
@@ -212,7 +226,7 @@ def _get_fit(group: Any, about: dict[str, Any], draws: Draws) -> Fitted:
         Block(family, names, scaling and Scaling(**scaling))
         for family, names, scaling in from_plain(about["blocks"])
     ]
-    arrays = {name: group[name][:] for name in _PREDICTIVE_AXES if name in group.variables}
+    arrays = {name: group[name][:] for name in _PREDICTIVE_AXES if name in group}
     arrays.setdefault("hyper", np.zeros((arrays["draw"].max() + 1, 0)))
     model = Model(tuple(blocks), from_plain(about["prior"]))
     loss, kind, method = from_plain(about["estimate"])

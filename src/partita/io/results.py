@@ -1,11 +1,13 @@
 """The folder that a command writes: chosen before the work, and filled all at once."""
 
+import ctypes
 import itertools
 import json
 import os
 import secrets
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,6 +18,9 @@ from partita.runtime.errors import InputError
 
 SUMMARY = "summary.json"
 Writer = Callable[[Path], object]
+
+_HIDDEN = ".partita-"
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 class ResultFolder:
@@ -48,13 +53,11 @@ class ResultFolder:
 
     def write(self, writers: Mapping[str, Writer]) -> Path:
         """Write every file aside, then move them into the folder, and return its path."""
-        stage = _nearest_existing(self._choose()) / f".partita-{secrets.token_hex(6)}"
+        stage = _hidden_in(_nearest_existing(self._choose()))
         try:
             stage.mkdir()
             for name, write in writers.items():
-                write(stage / name)
-                with (stage / name).open("rb+") as file:
-                    os.fsync(file.fileno())  # a full disk may show only here
+                _write_through(stage / name, write)
             with _uninterrupted():
                 return self._move_in(stage, list(writers))
         except OSError as error:
@@ -70,12 +73,13 @@ class ResultFolder:
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
             return stage.rename(folder)
-        stale = [name for name in _earlier_result(folder) if name not in names]
+        earlier = [name for name in _earlier_result(folder) if not self._is_input(folder / name)]
+        if _holds_only(folder, earlier) and _exchanged(stage, folder.resolve()):
+            return folder
         for name in names:
             (stage / name).replace(folder / name)
-        for name in stale:
-            if not self._is_input(folder / name):
-                (folder / name).unlink()
+        for name in set(earlier) - set(names):
+            (folder / name).unlink()
         return folder
 
     def _choose(self) -> Path:
@@ -106,6 +110,52 @@ class ResultFolder:
 
     def _is_input(self, path: Path) -> bool:
         return path.exists() and any(path.samefile(file) for file in self._inputs)
+
+
+def replace_file(path: Path, write: Writer) -> None:
+    """Write one file aside, and give it the name `path` only once it is whole."""
+    aside = _hidden_in(path.parent)
+    try:
+        _write_through(aside, write)
+        aside.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) if error.errno else error from None
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def _hidden_in(folder: Path) -> Path:
+    return folder / f"{_HIDDEN}{secrets.token_hex(6)}"
+
+
+def _write_through(path: Path, write: Writer) -> None:
+    write(path)
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())  # a full disk may show only here
+
+
+def _holds_only(folder: Path, earlier: list[str]) -> bool:
+    """Whether `folder` is an earlier result and nothing else, not even the place of this run."""
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(_HIDDEN)}
+    return bool(earlier) and names == set(earlier) and not folder.samefile(Path.cwd())
+
+
+def _exchanged(stage: Path, folder: Path) -> bool:
+    """Put `stage`, which is inside `folder`, in its place in one step, where the system can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if rename is None:
+        return False
+    beside = folder.with_name(stage.name)
+    try:
+        shutil.copymode(folder, stage)
+        stage.rename(beside)
+    except OSError:  # a mount point, or a parent that is not ours
+        return False
+    if rename(_AT_FDCWD, bytes(beside), _AT_FDCWD, bytes(folder), _RENAME_EXCHANGE) != 0:
+        beside.rename(stage)
+        return False
+    shutil.rmtree(beside, ignore_errors=True)
+    return True
 
 
 def _earlier_result(folder: Path) -> list[str]:
