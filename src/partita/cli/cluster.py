@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from cyclopts import Parameter
 
+from partita.cli import sections
 from partita.cli.clustering import CLUSTERING, Clustering
 from partita.cli.columns import COLUMNS, Columns, describe_roles, roles
 from partita.cli.options import COMMON, READING, Common, Reading
 from partita.cli.profiles import compared, describe_comparison, describe_notes, describe_profile
 from partita.cli.run import CLUSTERS, Result, Run
+from partita.cli.wording import as_text, paragraph
 from partita.io.posterior import write_posterior
 from partita.mixtures.blocks import default_gaussian
 from partita.mixtures.families.base import Family
@@ -26,6 +28,7 @@ from partita.mixtures.priors import (
     PitmanYor,
 )
 from partita.mixtures.sampler import run_chains
+from partita.report.profiles import Profiles
 from partita.runtime.errors import InputError, check_between, check_choice, check_count
 from partita.runtime.seeds import generator
 from partita.tables.schema import known_columns
@@ -139,14 +142,18 @@ def cluster(
     remedy = (
         f"Run for longer, with --draws {4 * max(sampled.n_sweeps, 250)}, or on fewer --columns."
     )
-    text = [
-        findings.text("row", remedy),
-        describe_profile(fit.profile, summary["n_main_clusters"]),
-        "\n".join([describe_roles(summary["columns"]), *describe_notes(fit.notes)]),
-    ]
+    profiles = Profiles.of_mixture(fit.profile, summary["n_main_clusters"])
+    about = [replace(describe_profile(profiles), figures=[sections.profiles(profiles)])]
     if compare is not None:
         summary["compare"] = compared(file.frame[compare][fit.clustered], np.array(best))
-        text.insert(1, describe_comparison(summary["compare"]))
+        about.insert(0, describe_comparison(summary["compare"]))
+    notes = describe_notes(fit.notes)
+    text = [
+        findings.text("row", remedy),
+        *map(as_text, about),
+        "\n".join([describe_roles(summary["columns"]), *map(paragraph, notes)]),
+    ]
+    page = sections.of_table(findings, remedy, file.as_typed, data, fit.clustered, about)
     parameters |= {"random_state": common.seed, "loss": best.loss}
     return run.result(
         summary,
@@ -160,6 +167,7 @@ def cluster(
             CLUSTERS: lambda path: findings.write(path, file.as_typed, fit.clustered),
             POSTERIOR: lambda path: write_posterior(path, best.draws, fit, parameters),
         },
+        [*page, sections.columns_used(summary["columns"], notes)],
     )
 
 

@@ -18,10 +18,10 @@ from partita.posterior.diagnostics import Diagnostics
 from partita.posterior.draws import Draws
 from partita.posterior.estimate import METHODS, Estimate, estimate
 from partita.posterior.representatives import representatives
+from partita.report.inputs import DOUBTFUL_BELOW, is_doubtful
 from partita.runtime.arrays import Bools
 from partita.runtime.errors import InputError, check_between, check_choice, check_count
 
-_DOUBTFUL_BELOW = 0.8  # certainty
 _LONE_SIZE = 2  # a cluster of at most so many items holds outliers...
 _LONE_AMONG = 20  # ...if there are at least so many items, most of them in larger clusters
 
@@ -32,6 +32,8 @@ class Findings:
 
     summary: dict[str, Any]
     columns: dict[str, np.ndarray]
+    best: Estimate
+    ball: CredibleBall
 
     def text(self, noun: str, remedy: str) -> str:
         """The summary in words. `noun` is what an item is; `remedy` mends poor convergence."""
@@ -98,7 +100,7 @@ class Clustering:
             for number, labels in enumerate(np.array(found.labels)):
                 columns[f"representative_{number}"] = labels
             summary["representatives"] = _fields(found, "weights n_clusters expected_loss")
-        return Findings(summary, columns)
+        return Findings(summary, columns, best, ball)
 
     def _loss(self) -> Loss:
         loss = as_loss(self.loss)
@@ -117,7 +119,7 @@ def _about_clusters(best: Estimate) -> dict[str, Any]:
     lone = sizes <= _LONE_SIZE
     if len(labels) < _LONE_AMONG or 2 * sizes[lone].sum() >= len(labels):
         lone[:] = False
-    doubtful = certainty < _DOUBTFUL_BELOW - 1e-9
+    doubtful = is_doubtful(certainty)
     return {
         "n_items": len(labels),
         "n_clusters": best.n_clusters,
@@ -129,7 +131,7 @@ def _about_clusters(best: Estimate) -> dict[str, Any]:
         "cluster_n_doubtful": np.bincount(labels[doubtful], minlength=len(sizes)),
         "mean_certainty": certainty.mean(),
         "n_doubtful": int(doubtful.sum()),
-        "doubtful_below": _DOUBTFUL_BELOW,
+        "doubtful_below": DOUBTFUL_BELOW,
         "loss": best.loss.name,
         "expected_loss": best.expected_loss,
     }

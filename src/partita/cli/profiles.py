@@ -6,28 +6,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.cli.terminal import columns
-from partita.cli.wording import counted, paragraph
+from partita.cli.wording import counted, tabulated
 from partita.partitions.distance import distance
+from partita.report.page import Section
+from partita.report.profiles import Profiles, formatted
+from partita.report.text import shortened
 from partita.runtime.arrays import Ints
 
 _MOST_CLUSTERS, _MOST_LINES = 8, 20  # shown in a table; summary.json has them all
+_MORE = "... and more, in summary.json"
 _MOST_COMPARED = 1000  # values of a compared column
 
 
-def describe_profile(profile: pd.DataFrame, n_clusters: int) -> str:
-    """The means and level shares of the first clusters."""
+def describe_profile(profiles: Profiles) -> Section:
+    """The means and level shares of the first clusters: those that differ most, of many."""
+    n_quantities, n_clusters = profiles.estimate.shape
     shown = min(n_clusters, _MOST_CLUSTERS)
-    quantities = profile[profile["cluster"] == 0][1:]
-    values = profile["estimate"].to_numpy().reshape(-1, len(quantities) + 1)[:shown, 1:].T
-    lines = [
-        [row.column + (row.level and f": {row.level}"), *_figures(numbers, row.statistic)]
-        for row, numbers in zip(quantities[:_MOST_LINES].itertuples(), values, strict=False)
+    few = n_quantities <= _MOST_LINES
+    rows = [
+        [profiles.name(j, 60), *formatted(profiles.estimate[j, :shown], profiles.is_share[j])]
+        for j in (range(n_quantities) if few else profiles.most_telling(_MOST_LINES))
     ]
-    text = f"What each cluster is like, on average:\n{columns(['cluster', *range(shown)], lines)}"
-    if len(quantities) > _MOST_LINES or n_clusters > shown:
-        text += "\n  ... and more, in summary.json"
-    return text
+    return Section(
+        "What the clusters are like",
+        f"What each cluster is like, on average{'' if few else ', where they differ most'}:",
+        tabulated(["cluster", *range(shown)], rows),
+        note="" if few and n_clusters == shown else _MORE,
+    )
 
 
 def compared(known: pd.Series, labels: Ints) -> dict[str, Any]:
@@ -44,26 +49,27 @@ def compared(known: pd.Series, labels: Ints) -> dict[str, Any]:
     return found
 
 
-def describe_comparison(found: Mapping[str, Any]) -> str:
-    """What `compared` gave, as text."""
+def describe_comparison(found: Mapping[str, Any]) -> Section:
+    """What `compared` gave, in words."""
+    column = shortened(found["column"], 60)
+    title = f"Compared with {column}"
     if "adjusted_rand_index" not in found:
-        return f"The column {found['column']} is empty, so there is nothing to compare with."
-    lines = [
-        paragraph(
-            f"Against {found['column']}, which the fit did not see, the adjusted Rand index is "
-            f"{found['adjusted_rand_index']:.3f} (1 is full agreement, and 0 is chance)."
-        )
-    ]
+        return Section(title, f"The column {column} is empty, so there is nothing to compare with.")
+    text = (
+        f"Against {column}, which the fit did not see, the adjusted Rand index is "
+        f"{found['adjusted_rand_index']:z.3f} (1 is full agreement, and 0 is chance)."
+    )
+    table, notes = None, []
     if counts := list(found.get("counts", {}).items()):
         n_clusters = len(counts[0][1])
         shown = min(n_clusters, 2 * _MOST_CLUSTERS)
-        rows = [[value, *numbers[:shown]] for value, numbers in counts[:_MOST_LINES]]
-        lines.append(columns(["cluster", *range(shown)], rows))
+        rows = [[shortened(value, 60), *numbers[:shown]] for value, numbers in counts[:_MOST_LINES]]
+        table = tabulated(["cluster", *range(shown)], rows)
         if len(counts) > _MOST_LINES or n_clusters > shown:
-            lines.append("  ... and more, in summary.json")
+            notes.append(_MORE)
     if found["n_missing"]:
-        lines.append(f"  Not counted: {counted(found['n_missing'], 'row')} with no value there.")
-    return "\n".join(lines)
+        notes.append(f"Not counted: {counted(found['n_missing'], 'row')} with no value there.")
+    return Section(title, text, table, note="\n\n".join(notes))
 
 
 def describe_notes(notes: Mapping[str, Any]) -> list[str]:
@@ -78,15 +84,4 @@ def describe_notes(notes: Mapping[str, Any]) -> list[str]:
         lines.append(f"Copies of other rows, counted once in the fit: {counted(n, 'row')}")
     if n := notes["empty_rows"]:
         lines.append(f"Nothing to cluster on, so left with an empty cluster: {counted(n, 'row')}")
-    return [paragraph(line) for line in lines]
-
-
-def _figures(numbers: np.ndarray, statistic: str) -> list[str]:
-    """To one precision, which is enough to tell them apart."""
-    finite = numbers[np.isfinite(numbers)]
-    spec = ".0%"
-    if statistic == "mean" and len(finite):
-        size = np.ptp(finite) or np.abs(finite).max() / 10 or 1.0
-        decimals = max(0, 1 - int(np.floor(np.log10(size / 2))))
-        spec = f",.{decimals}f" if decimals < 9 and np.abs(finite).max() < 1e13 else ".4g"
-    return [format(number, spec) if np.isfinite(number) else "" for number in numbers]
+    return lines

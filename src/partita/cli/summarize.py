@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 from cyclopts import Parameter
 
+from partita.cli import sections
 from partita.cli.clustering import CLUSTERING, Clustering
 from partita.cli.options import COMMON, Common, Delimited
 from partita.cli.run import CLUSTERS, Result, Run
@@ -65,4 +66,5 @@ def summarize(
         asdict(reading) | asdict(clustering),
         findings.text("item", _REMEDY),
         {CLUSTERS: lambda path: findings.write(path, items)},
+        sections.of_draws(findings, _REMEDY, items),
     )

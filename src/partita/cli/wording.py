@@ -1,12 +1,15 @@
-"""A clustering's summary in plain words."""
+"""A clustering's summary in plain words, as sections for the terminal and the page."""
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+import pandas as pd
 
 from partita.cli.terminal import columns
 from partita.posterior.diagnostics import MAX_RHAT, MIN_ESS
+from partita.report.page import Section
 
 Summary = Mapping[str, Any]
 
@@ -16,20 +19,32 @@ _MOST_CLUSTERS, _MOST_COUNTS = 20, 8  # shown in a table; summary.json has them 
 
 def describe(summary: Summary, noun: str, remedy: str) -> str:
     """The answer first, unless the draws have not converged: then that comes first."""
-    paragraphs = [
-        _headline(summary, noun),
-        _cluster_table(summary, noun),
-        _doubt(summary, noun),
-        _ball(summary),
-        _number_of_clusters(summary),
+    answer = clusters(summary, noun)
+    sections = [
+        answer,
+        doubt(summary, noun),
+        ball(summary),
+        number_of_clusters(summary),
+        *alternatives(summary, noun),
     ]
-    if "credible_core" in summary:
-        paragraphs.append(_core(summary, noun))
-    if "representatives" in summary:
-        paragraphs.append(_representatives(summary["representatives"]))
-    convergence = _convergence(summary, remedy)
-    paragraphs.insert(len(paragraphs) if summary["converged"] else 0, convergence)
+    paragraphs = [f"{answer.title}.", *map(as_text, sections)]
+    verdict = convergence(summary, remedy)
+    paragraphs.insert(0 if verdict.warning else len(paragraphs), as_text(verdict))
     return "\n\n".join(paragraphs)
+
+
+def as_text(section: Section) -> str:
+    """A section's text, table and note, for the terminal."""
+    lines = ["\n\n".join(map(paragraph, section.text.split("\n\n")))]
+    if section.table is not None:
+        lines.append(columns(list(section.table.columns), section.table.to_numpy(object)))
+    lines += [f"  {line}" for line in section.note.split("\n\n") if line]
+    return "\n".join(filter(None, lines))
+
+
+def tabulated(header: Sequence[object], rows: Iterable[Sequence[object]]) -> pd.DataFrame:
+    """A section's table."""
+    return pd.DataFrame(list(rows), columns=list(header), dtype=object)
 
 
 def counted(n: int, noun: str) -> str:
@@ -42,53 +57,55 @@ def paragraph(text: str) -> str:
     return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
 
 
-def _headline(summary: Summary, noun: str) -> str:
-    found = counted(summary["n_main_clusters"], "cluster")
-    if summary["n_outliers"]:
-        found += f" and {counted(summary['n_outliers'], 'outlier')}"
-    return f"{found} among {counted(summary['n_items'], noun)}."
-
-
-def _cluster_table(summary: Summary, noun: str) -> str:
+def clusters(summary: Summary, noun: str, most: int = _MOST_CLUSTERS) -> Section:
+    """The answer as a title, and a table of the `most` largest clusters."""
     n_main = summary["n_main_clusters"]
     rows = [
         [
             k,
             f"{summary['cluster_sizes'][k]:,}",
             f"{summary['cluster_stability'][k]:.2f}",
-            _percent(summary["cluster_certainty"][k]),
+            percent(summary["cluster_certainty"][k]),
             f"{summary['cluster_n_doubtful'][k]:,}",
         ]
-        for k in range(min(n_main, _MOST_CLUSTERS))
+        for k in range(min(n_main, most))
     ]
-    lines = [columns(["cluster", f"{noun}s", "stability", "certainty", "doubtful"], rows)]
-    if n_main > _MOST_CLUSTERS:
-        lines.append(f"  ... and {n_main - _MOST_CLUSTERS:,} more, in summary.json")
+    found, notes = counted(n_main, "cluster"), []
+    if n_main > most:
+        notes.append(f"... and {n_main - most:,} more, in summary.json")
     if summary["n_outliers"]:
+        found += f" and {counted(summary['n_outliers'], 'outlier')}"
         last = summary["n_clusters"] - 1
         which = f"Cluster {last} is" if last == n_main else f"Clusters {n_main} to {last} are"
-        lines.append(f"  {which} the outliers: a lone {noun} or two.")
-    return "\n".join(lines)
-
-
-def _doubt(summary: Summary, noun: str) -> str:
-    n_doubtful = summary["n_doubtful"]
-    doubtful = counted(n_doubtful, noun) if n_doubtful else f"no {noun}"
-    return paragraph(
-        f"Certainty is how often the draws keep {'an' if noun[0] in 'aeiou' else 'a'} {noun} in "
-        f"its cluster. It is {_percent(summary['mean_certainty'])} on average, and {doubtful} "
-        f"{'are' if n_doubtful > 1 else 'is'} doubtful (under {summary['doubtful_below']:.0%}). "
-        "Stability is how well a cluster recurs as a whole, from 0 to 1."
+        notes.append(f"{which} the outliers: a lone {noun} or two.")
+    return Section(
+        f"{found} among {counted(summary['n_items'], noun)}",
+        table=tabulated(["cluster", f"{noun}s", "stability", "certainty", "doubtful"], rows),
+        note="\n\n".join(notes),
     )
 
 
-def _ball(summary: Summary) -> str:
+def doubt(summary: Summary, noun: str) -> Section:
+    """What certainty and stability mean, and how many items are doubtful."""
+    n_doubtful = summary["n_doubtful"]
+    doubtful = counted(n_doubtful, noun) if n_doubtful else f"no {noun}"
+    return Section(
+        "How sure the clusters are",
+        f"Certainty is how often the draws keep {'an' if noun[0] in 'aeiou' else 'a'} {noun} in "
+        f"its cluster. It is {percent(summary['mean_certainty'])} on average, and {doubtful} "
+        f"{'are' if n_doubtful > 1 else 'is'} doubtful (under {summary['doubtful_below']:.0%}). "
+        "Stability is how well a cluster recurs as a whole, from 0 to 1.",
+    )
+
+
+def ball(summary: Summary) -> Section:
+    """The credible ball."""
     ball = summary["credible_ball"]
     fewest, most = ball["coarsest"]["n_clusters"], ball["finest"]["n_clusters"]
     level = f"{100 * ball['level']:g}%"
@@ -97,48 +114,67 @@ def _ball(summary: Summary) -> str:
     else:
         span = counted(most, "cluster") if fewest == most else f"from {fewest} to {most} clusters"
         verdict = f"The {level} of the draws that are most like this clustering have {span}"
-    return paragraph(
+    return Section(
+        "How different the clustering could be",
         f"{verdict} (the credible ball: radius {ball['radius']:.3f}; expected "
-        f"{summary['loss']} loss {summary['expected_loss']:.3f})."
+        f"{summary['loss']} loss {summary['expected_loss']:.3f}).",
     )
 
 
-def _number_of_clusters(summary: Summary) -> str:
+def number_of_clusters(summary: Summary) -> Section:
+    """The likeliest numbers of clusters."""
     posterior = summary["n_clusters_posterior"]
     shown = sorted(sorted(posterior, key=posterior.get, reverse=True)[:_MOST_COUNTS])
     shares = {str(k): posterior[k] for k in shown}
     if len(shown) < len(posterior):
         shares["other"] = 1 - sum(shares.values())
-    table = columns(["clusters", *shares], [["probability", *map(_percent, shares.values())]])
-    return f"The number of clusters in a draw, counting even the smallest:\n{table}"
-
-
-def _core(summary: Summary, noun: str) -> str:
-    core = summary["credible_core"]
-    return paragraph(
-        f"The core: {_percent(core['probability'])} of the draws put {core['n_items']:,} of the "
-        f"{counted(summary['n_items'], noun)} in exactly the same "
-        f"{counted(core['n_clusters'], 'cluster')} (the column core of clusters.csv)."
+    return Section(
+        "How many clusters",
+        "The number of clusters in a draw, counting even the smallest:",
+        tabulated(["clusters", *shares], [["probability", *map(percent, shares.values())]]),
     )
 
 
-def _representatives(found: Summary) -> str:
+def alternatives(summary: Summary, noun: str) -> list[Section]:
+    """The core and the representatives, where they were asked for."""
+    sections = [_core(summary, noun)] if "credible_core" in summary else []
+    if "representatives" in summary:
+        sections.append(_representatives(summary["representatives"]))
+    return sections
+
+
+def _core(summary: Summary, noun: str) -> Section:
+    core = summary["credible_core"]
+    return Section(
+        "What the draws agree on",
+        f"The core: {percent(core['probability'])} of the draws put {core['n_items']:,} of the "
+        f"{counted(summary['n_items'], noun)} in exactly the same "
+        f"{counted(core['n_clusters'], 'cluster')} (the column core of clusters.csv).",
+    )
+
+
+def _representatives(found: Summary) -> Section:
     rows = [
-        [f"representative_{number}", _percent(weight), found["n_clusters"][number]]
+        [f"representative_{number}", percent(weight), found["n_clusters"][number]]
         for number, weight in enumerate(found["weights"])
     ]
-    table = columns(["column of clusters.csv", "weight", "clusters"], rows)
-    return f"Rival clusterings, each weighted by the draws that are nearest to it:\n{table}"
+    return Section(
+        "Rival clusterings",
+        "Rival clusterings, each weighted by the draws that are nearest to it:",
+        tabulated(["column of clusters.csv", "weight", "clusters"], rows),
+    )
 
 
-def _convergence(summary: Summary, remedy: str) -> str:
+def convergence(summary: Summary, remedy: str) -> Section:
+    """The verdict on the chains, which is a warning unless they have converged."""
     rhat, ess = summary["diagnostics"]["max_rhat"], summary["diagnostics"]["min_ess"]
     sample = f"{counted(summary['n_draws'], 'draw')} in {counted(summary['n_chains'], 'chain')}"
     if summary["converged"]:
         caution = " One chain can miss a rival clustering." if summary["n_chains"] == 1 else ""
-        return paragraph(
+        return Section(
+            "Convergence",
             f"Converged: the {sample} are worth about {ess:,.0f} independent ones, and R-hat is "
-            f"{rhat:.2f}.{caution}"
+            f"{rhat:.2f}.{caution}",
         )
     faults = []
     if rhat > MAX_RHAT:
@@ -151,4 +187,5 @@ def _convergence(summary: Summary, remedy: str) -> str:
             f"(at least {MIN_ESS} are needed)"
         )
     reason = ", and ".join(faults) or f"the chains are too short to judge ({sample})"
-    return paragraph(f"NOT CONVERGED, so treat what follows as provisional: {reason}. {remedy}")
+    text = f"NOT CONVERGED, so treat what follows as provisional: {reason}. {remedy}"
+    return Section("A provisional answer", text, warning=True)

@@ -1,9 +1,10 @@
 """A self-contained HTML page of sections: words, tables and charts."""
 
 import base64
-import functools
+import gc
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from typing import TYPE_CHECKING, Any
@@ -50,11 +51,23 @@ class Section:
 
 def render(title: str, sections: Sequence[Section]) -> str:
     """The page. A chart that cannot be drawn costs a warning, and leaves its caption."""
-    return template().render(title=title, sections=sections)
+    with _no_collection():
+        return _template().render(title=title, sections=sections)
 
 
-@functools.cache
-def template() -> "Template":
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Matplotlib makes so many objects that looking for garbage would take a fifth of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _template() -> "Template":
     """The compiled template, which escapes everything that it is given."""
     from jinja2 import Environment, StrictUndefined
 

@@ -1,0 +1,62 @@
+"""What several figures share: samples of items, ticks and keys."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from partita.report.text import label
+from partita.runtime.arrays import Floats, Ints
+
+_FEWEST_SAMPLED = 10  # of a cluster's items
+
+
+def sampled(codes: Ints, budget: int) -> Ints:
+    """About `budget` of the clustered items, at random, but with a few of each small cluster."""
+    items = np.flatnonzero(codes >= 0)
+    if len(items) <= budget:
+        return items
+    sizes = np.bincount(codes[items])
+    fewest = min(_FEWEST_SAMPLED, budget / len(sizes) / 2)
+    chance = np.maximum(budget / len(items), fewest / np.maximum(sizes, 1))
+    return items[np.random.default_rng(0).random(len(items)) < chance[codes[items]]]
+
+
+def cluster_ticks(
+    sizes: Ints, names: Sequence[Any], apart: float = 0.04
+) -> tuple[list[float], list[str]]:
+    """Ticks at the middles of clusters laid end to end, at least `apart` of the axis apart."""
+    places: list[float] = []
+    labels = []
+    least = apart * sizes.sum()
+    for k in np.flatnonzero(sizes)[:1000]:
+        middle = sizes[:k].sum() + sizes[k] / 2
+        if not places or middle - places[-1] >= least:
+            places.append(middle)
+            labels.append(label(names[k], 12))
+    return places, labels
+
+
+def key(ax: Axes) -> None:
+    """The legend, in one line above the axes, where it hides nothing."""
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=10,
+        frameon=False,
+        borderaxespad=0,
+        handlelength=1.2,
+        handletextpad=0.4,
+        columnspacing=1.2,
+    )
+
+
+def shades(ax: Axes, shares: Floats, names: Sequence[str], **options: Any) -> None:
+    """A matrix of numbers from 0 to 1 as a heat map, with `names` for 0, a half and 1."""
+    blues = colormaps["Blues"].with_extremes(bad="0.85")
+    ax.imshow(shares, blues, vmin=0, vmax=1, interpolation="none", **options)
+    for share, name in zip((0, 0.5, 1), names, strict=True):
+        ax.plot([], [], "s", color=blues(float(share)), mec="0.6", mew=0.5, ms=9, label=name)
+    key(ax)
