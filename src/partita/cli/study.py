@@ -1,5 +1,6 @@
 """`partita study`: run one of the simulation studies."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -63,6 +64,8 @@ def study(
         plan.replicates = check_count("--replicates", replicates, minimum=2)
     run = Run("study", [Path(name)], common, [_RESULTS, _MEANS, *asked.figures])
     folder = common.output / "unfinished" if common.output else Path(f"{name}-study.unfinished")
+    # After Ctrl-C, joblib's helper process would list the locks that it cleans up as "leaked".
+    sys.warnoptions.append("ignore:resource_tracker")
     try:
         found = run_study(
             plan,

@@ -40,7 +40,7 @@ def choose(counts: Ints, rng: np.random.Generator) -> list[dict[str, Any]]:
 def design(quick: bool) -> Study:
     """Three truths, of which only the first is modal, at sizes from 10 to 10,000."""
     scenarios = grid(probabilities=TRUTHS, n=[10, 30, _USUAL_N, 300, 1000, 3000, 10_000])
-    return Study(simulate, choose, scenarios, replicates=50 if quick else 1000, by="criterion")
+    return Study(simulate, choose, scenarios, replicates=50 if quick else 2000, by="criterion")
 
 
 def answer(result: StudyResult) -> list[Section]:
