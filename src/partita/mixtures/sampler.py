@@ -244,4 +244,5 @@ class _Chains:
         if labels.shape[1] < len(prepared.items):
             labels = labels[:, prepared.items]
         raw = RawDraws(labels, (len(labels) // self.n_chains,) * self.n_chains, prepared.names)
-        return Draws(raw, traces={"log_posterior": log_posterior}, n_jobs=self.n_jobs)
+        # Where the chains all stay at one partition, rounding errors must not tell them apart.
+        return Draws(raw, traces={"log_posterior": log_posterior.round(5)}, n_jobs=self.n_jobs)
