@@ -39,6 +39,7 @@ from .runtime.errors import ConvergenceWarning as ConvergenceWarning
 from .runtime.errors import InputError as InputError
 from .studies.runner import CellError as CellError
 from .studies.runner import run_study as run_study
+from .studies.sensitivity import sensitivity as sensitivity
 from .studies.study import Study as Study
 from .tables.discretize import discretize as discretize
 

@@ -20,6 +20,7 @@ _COMMANDS = {
     "summarize": "Turn MCMC draws of cluster labels into one clustering with its uncertainty.",
     "classes": "Find the latent classes in categorical data, such as a survey.",
     "evidence": "Compare the exact evidence of the modal model with its BIC approximations.",
+    "sensitivity": "See whether another prior or model would change a table's clusters.",
     "study": "Run a simulation study of the methods, or resume one.",
 }
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141

@@ -1,0 +1,83 @@
+"""Fit a changed model, and estimate from it, for a bounded multiple of a first fit's work."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from partita.mixtures.preparation import Prepared
+from partita.mixtures.priors import PartitionPrior
+from partita.mixtures.sampler import Effort, Run, run_prepared
+from partita.partitions.losses import as_loss
+from partita.posterior.diagnostics import Diagnostics, diagnose
+from partita.posterior.draws import Draws
+from partita.posterior.problem import as_problem
+from partita.posterior.search.strategy import descend, search
+from partita.runtime.arrays import Floats, Ints
+
+LOSSES = ("vi", "binder", "triplet")
+
+# Work, in the units of `Chain.cost`, that is allowed however little the first fit took.
+_CHAIN_WORK, _SWEEP_WORK = 2e9, 1e7
+_MOST_DRAWS = 600
+_MOST_SEARCHED = 32  # clusters in a draw, on average
+
+
+class Shattered(Exception):
+    """A chain had more clusters than the bound on work allows."""
+
+
+@dataclass(frozen=True)
+class _Watched(PartitionPrior):
+    """The same prior, which stops a chain that asks for room beyond `n_clusters`."""
+
+    prior: PartitionPrior
+    n_clusters: float
+
+    @property
+    def size_discount(self) -> float:
+        return self.prior.size_discount
+
+    def log_v(self, n_items: int, most: int) -> Floats:
+        if most // 2 > self.n_clusters:  # a chain keeps room for twice its clusters
+            raise Shattered
+        return self.prior.log_v(n_items, most)
+
+
+def brief_fit(prepared: Prepared, rng: Generator) -> Run:
+    """Four chains on one thread, which stop as soon as they have converged."""
+    return run_prepared(prepared, None, None, 4, rng, 1, Effort(0, 0, _CHAIN_WORK))
+
+
+def refit(
+    prepared: Prepared,
+    first: Run,
+    rng: Generator,
+    n_draws: int | None = None,
+    n_warmup: int | None = None,
+) -> Run:
+    """Run until convergence, or for as much work as `first` took. May raise `Shattered`."""
+    passes = first.draws.n_clusters.mean() + 8  # over the rows in a sweep, the other moves included
+    prior = _Watched(prepared.model.prior, passes * max(4, _SWEEP_WORK / first.cost))
+    watched = replace(prepared, model=replace(prepared.model, prior=prior))
+    effort = Effort(0, 0, max(first.cost * first.n_sweeps, _CHAIN_WORK))
+    return run_prepared(watched, n_draws, n_warmup, first.draws.n_chains, rng, 1, effort)
+
+
+def diagnostics_of(run: Run) -> Diagnostics:
+    """Those that ended the run, or else new ones."""
+    return run.diagnostics or diagnose(run.draws, 1)
+
+
+def thinned(draws: Draws) -> Draws:
+    """At most 600 evenly spaced draws: several times what a brief fit's are worth."""
+    return Draws(draws.labels[:: -(-draws.n_draws // _MOST_DRAWS)], n_jobs=1)
+
+
+def brief_estimate(draws: Draws, loss: str, known: Ints, rng: Generator) -> Ints:
+    """The search's partition; or, among very many clusters, a descent from a draw or `known`."""
+    problem = as_problem(draws, as_loss(loss))
+    if draws.n_clusters.mean() <= _MOST_SEARCHED:
+        return search(problem, rng, 1).labels
+    found = [descend(problem, start) for start in (known, draws.labels[-1].astype(np.int64))]
+    return min(found, key=lambda optimum: optimum.loss).labels
