@@ -138,7 +138,7 @@ def classes(
     page = [
         *[Section("A provisional answer", "\n\n".join(cautions), warning=True)] * bool(cautions),
         *_answer_and_choice(summary, selection),
-        sections.least_certain(rows, "row", sections.as_typed(file.as_typed, data), figures),
+        sections.least_certain(rows, "row", sections.first_cells(file.frame, data), figures),
         sections.columns_used(summary["columns"]),
     ]
     return run.result(

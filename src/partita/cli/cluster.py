@@ -153,7 +153,7 @@ def cluster(
         *map(as_text, about),
         "\n".join([describe_roles(summary["columns"]), *map(paragraph, notes)]),
     ]
-    page = sections.of_table(findings, remedy, file.as_typed, data, fit.clustered, about)
+    page = sections.of_table(findings, remedy, file.frame, data, fit.clustered, about)
     parameters |= {"random_state": common.seed, "loss": best.loss}
     return run.result(
         summary,

@@ -14,13 +14,13 @@ from partita.cli.columns import describe_roles
 from partita.cli.wording import percent, tabulated
 from partita.report.inputs import Grouping, spread
 from partita.report.page import Chart, Section
-from partita.report.profiles import Profiles, height
+from partita.report.profiles import MOST_DRAWN, Profiles, height
 from partita.report.text import shortened
 from partita.runtime.arrays import Bools, Ints
 from partita.tables.table import Table
 
 _TRACES = {"n_clusters": "number of clusters", "entropy": "entropy of their sizes"}
-_MOST_CLUSTERS = 60
+_MOST_CLUSTERS = 40
 _MOST_DOUBTFUL, _MOST_CELLS = 10, 4  # rows, and columns of each
 
 
@@ -36,7 +36,7 @@ def of_table(
     rows = spread(findings.best, clustered)
     body = [
         *about,
-        least_certain(rows, "row", as_typed(cells, table), [_certainty(findings, "row")]),
+        least_certain(rows, "row", first_cells(cells, table), [_certainty(findings, "row")]),
         Section("Which rows belong together", figures=[_similarity(findings, "row")]),
     ]
     return _of_clustering(findings, "row", remedy, points(table, rows), body)
@@ -57,7 +57,7 @@ def chart(name: str, caption: str, *given: Any, size: tuple[float, float]) -> Ch
 def points(table: Table, grouping: Grouping) -> Chart:
     """The rows, coloured by cluster."""
     caption = "Each point is a row, and a ring marks one that is doubtful."
-    if len(table.schema.columns) - len(table.left_out) > 2:
+    if len(table.schema.columns) - len(table.left_out) > 2 and len(grouping.names) > 1:
         caption += " The view is chosen to show the groups apart."
     return chart("clusters", caption, table, grouping, size=(8, 4.8))
 
@@ -68,6 +68,8 @@ def profiles(found: Profiles) -> Chart:
     what = what if found.is_share.any() else "means"
     caption = f"Each {found.noun}'s {what}. "
     caption += "Each line has its own scale, whose ends are given." * (not found.is_share.all())
+    if len(found.most_telling(MOST_DRAWN + 1)) > MOST_DRAWN:
+        caption += f" These {MOST_DRAWN} differ most."
     if found.is_dotted and np.isfinite(found.low).any():
         caption += " The bars are 95% intervals."
     return chart("profiles", caption, found, size=(8, height(found)))
@@ -88,9 +90,9 @@ def least_certain(
         return Section(
             title, f"Every {noun} is over 99% certain of its {grouping.noun}.", figures=figures
         )
-    cells = describe(items).astype(object).fillna("").map(shortened, width=30)
+    cells = describe(items).astype(object)
     rows = [
-        [first, grouping.codes[item], percent(shares[item]), *others]
+        [_cell(first), grouping.codes[item], percent(shares[item]), *map(_cell, others)]
         for item, (first, *others) in zip(items, cells.to_numpy(), strict=True)
     ]
     first, *others = (shortened(name, 24) for name in cells.columns)
@@ -100,7 +102,7 @@ def least_certain(
     )
 
 
-def as_typed(frame: pd.DataFrame, table: Table) -> Callable[[Ints], pd.DataFrame]:
+def first_cells(frame: pd.DataFrame, table: Table) -> Callable[[Ints], pd.DataFrame]:
     """For `least_certain`: row numbers, from 1, and cells of the first columns that were used."""
     used = [c.name for c in table.schema.columns if c.role != "left out"][:_MOST_CELLS]
 
@@ -125,12 +127,13 @@ def _of_clustering(
     summary = findings.summary
     answer = wording.clusters(summary, noun, _MOST_CLUSTERS)
     verdict = wording.convergence(summary, remedy)
+    varies = len(summary["n_clusters_posterior"]) > 1
     counts = chart("n_clusters", "The probability of each number.", findings.best, size=(6, 2.1))
     return [
         *[verdict] * verdict.warning,
         replace(answer, text=wording.doubt(summary, noun).text, figures=[lead]),
         *body,
-        replace(wording.number_of_clusters(summary), figures=[counts]),
+        replace(wording.number_of_clusters(summary), figures=[counts] * varies),
         _ball(findings, noun),
         *wording.alternatives(summary, noun),
         _convergence(findings, verdict),
@@ -148,6 +151,10 @@ def _similarity(findings: Findings, noun: str) -> Chart:
 def _certainty(findings: Findings, noun: str) -> Chart:
     caption = f"The certainty of each {noun}. Those that end under the dashed line are doubtful."
     return chart("certainty", caption, findings.best, size=(8, 2.1))
+
+
+def _cell(value: object) -> object:
+    return shortened(value, 30) if isinstance(value, str) else value
 
 
 def _ball(findings: Findings, noun: str) -> Section:

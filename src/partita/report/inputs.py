@@ -33,7 +33,8 @@ def is_doubtful(certainty: Floats) -> Any:
 
 
 def fitted(model: Any) -> Any:
-    """`model`, unless it is an estimator that has not been fitted."""
+    """`model`, or a selection's best, unless it is an estimator that has not been fitted."""
+    model = model.best if hasattr(model, "criterion") and hasattr(model, "best") else model
     if hasattr(model, "get_params") and not hasattr(model, "labels_"):
         raise InputError(f"This {type(model).__name__} is not fitted. Call its fit first.")
     return model
@@ -41,7 +42,8 @@ def fitted(model: Any) -> Any:
 
 def draws_of(source: Any) -> Draws:
     """The draws of a fitted mixture or of an estimate, or else `source` as draws."""
-    if hasattr(fitted(source), "get_params") and not hasattr(source, "draws_"):
+    source = fitted(source)
+    if hasattr(source, "get_params") and not hasattr(source, "draws_"):
         raise InputError(f"A {type(source).__name__} has no draws. Give a BayesianMixture's.")
     source = getattr(source, "estimate_", source)
     return source.draws if isinstance(source, Estimate) else as_draws(source)
@@ -69,9 +71,10 @@ def grouped(table: Any, clustering: Any) -> tuple[Table, Grouping]:
     """The columns of `table` that were clustered, and the cluster of each of its rows."""
     if hasattr(table, "get_params") or isinstance(table, Estimate):
         raise InputError("Give the table first, and its clustering second.")
+    clustering = fitted(clustering)
     if isinstance(clustering, Grouping):
         data, grouping = as_table(table), clustering
-    elif hasattr(fitted(clustering), "fit_"):
+    elif hasattr(clustering, "fit_"):
         data = encode(clustering.fit_.predictive.schema, table)
         grouping = spread(clustering.estimate_, clustering.fit_.clustered)
     elif hasattr(clustering, "coding_"):
@@ -118,10 +121,9 @@ def _in_order(values: Any, items: pd.Index | None) -> pd.Series:
     """A value for each item: by name where `values` names some of the items, or else as given."""
     values = getattr(values, "labels", values)
     if not isinstance(values, pd.Series):
-        if not isinstance(values, list | tuple) and np.ndim(values) != 1:
-            raise InputError(
-                "A clustering is a fitted model, an estimate, or a label for each row."
-            )
-        return pd.Series(values if isinstance(values, list | tuple) else np.asarray(values))
+        cells = np.asarray(values, object if isinstance(values, list | tuple) else None)
+        if cells.ndim != 1:
+            raise InputError("Give a fitted model, an estimate, or one label for each row.")
+        return pd.Series(cells).infer_objects()
     named = items is not None and items.is_unique and values.index.is_unique
     return values.reindex(items) if named and values.index.isin(items).all() else values

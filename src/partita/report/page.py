@@ -78,21 +78,27 @@ def _template() -> "Template":
         lstrip_blocks=True,
         finalize=lambda value: value if hasattr(value, "__html__") else printable(str(value)),
     )
-    environment.filters |= {"image": _image, "cell": _cell}
+    environment.filters |= {"image": _image, "cell": _cell, "parts": _parts}
     return environment.from_string(
         resources.files("partita.report").joinpath("page.html").read_text("utf-8")
     )
 
 
 def _image(chart: Chart) -> str | None:
-    from partita.report.canvas import as_svg
-
     try:
+        from partita.report.canvas import as_svg
+
         svg = as_svg(chart.draw, chart.size, chart.panels)
     except Exception as error:  # the result matters more than its picture
         warnings.warn(f"A figure is missing from the report: {error!r}", stacklevel=1)
         return None
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _parts(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """A long and narrow table as two halves, to stand side by side."""
+    half = (len(table) + 1) // 2
+    return [table.iloc[:half], table.iloc[half:]] if half > 10 and table.shape[1] <= 5 else [table]
 
 
 def _cell(value: object) -> str:

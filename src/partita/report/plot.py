@@ -45,7 +45,7 @@ def clusters(table: Any, clustering: Any, columns: Any = None, ax: Axes | None =
 def profiles(model: Any, ax: Axes | None = None) -> Axes:
     """Each cluster's means and level shares, with 95% intervals, or each class's probabilities.
 
-    `model` is a fitted `BayesianMixture` or `LatentClassModel`, or a selection. The 20 quantities
+    `model` is a fitted `BayesianMixture` or `LatentClassModel`, or a selection. The 30 quantities
     that differ most are drawn, each on its own scale. Over 8 clusters are drawn as shades.
 
     >>> import partita
@@ -54,7 +54,7 @@ def profiles(model: Any, ax: Axes | None = None) -> Axes:
     >>> [tick.get_text() for tick in partita.plot.profiles(model).get_yticklabels()]
     ['0: yes', '1: yes', '2: yes']
     """
-    model = inputs.fitted(getattr(model, "best", model))
+    model = inputs.fitted(model)
     if isinstance(model, Profiles):
         found = model
     elif hasattr(model, "profile_"):

@@ -10,7 +10,7 @@ from partita.report.colours import PALETTE
 from partita.report.text import shortened
 from partita.runtime.arrays import Floats, Ints
 
-MOST_DRAWN = 20  # quantities
+MOST_DRAWN = 30  # quantities
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,5 +95,5 @@ def formatted(numbers: Floats, is_share: bool) -> list[str]:
 
 def height(profiles: Profiles) -> float:
     """The inches that their figure needs."""
-    per_line = 0.2 + 0.05 * (len(profiles.sizes) if profiles.is_dotted else 2)
+    per_line = 0.15 + 0.05 * (len(profiles.sizes) if profiles.is_dotted else 2)
     return (0.5 if profiles.is_dotted else 0.9) + per_line * len(profiles.most_telling(MOST_DRAWN))

@@ -11,6 +11,7 @@ from partita.report.text import label
 from partita.runtime.arrays import Floats, Ints
 
 _FEWEST_SAMPLED = 10  # of a cluster's items
+_NARROW = 0.01  # as a share of the items
 
 
 def sampled(codes: Ints, budget: int) -> Ints:
@@ -24,19 +25,27 @@ def sampled(codes: Ints, budget: int) -> Ints:
     return items[np.random.default_rng(0).random(len(items)) < chance[codes[items]]]
 
 
-def cluster_ticks(
-    sizes: Ints, names: Sequence[Any], apart: float = 0.04
-) -> tuple[list[float], list[str]]:
-    """Ticks at the middles of clusters laid end to end, at least `apart` of the axis apart."""
-    places: list[float] = []
-    labels = []
-    least = apart * sizes.sum()
-    for k in np.flatnonzero(sizes)[:1000]:
-        middle = sizes[:k].sum() + sizes[k] / 2
-        if not places or middle - places[-1] >= least:
-            places.append(middle)
-            labels.append(label(names[k], 12))
-    return places, labels
+def lumped(codes: Ints, names: Sequence[Any]) -> tuple[Ints, list[Any]]:
+    """Canonical labels, with the clusters too narrow to see as one, and the names of all."""
+    sizes = np.bincount(codes)
+    n_wide = int((sizes >= _NARROW * len(codes)).sum())
+    if n_wide >= len(sizes) - 1:
+        return codes, list(names[: len(sizes)])
+    return np.minimum(codes, n_wide), [*names[:n_wide], "smaller" if n_wide else "all"]
+
+
+def name_clusters(ax: Axes, sizes: Ints, names: Sequence[Any], letters: int) -> None:
+    """Ticks for clusters laid end to end, as many as suit an axis that is `letters` long."""
+    middles = sizes.cumsum() - sizes / 2
+    ticks, free_from = {}, -np.inf
+    for k in np.flatnonzero(sizes).tolist():
+        name = label(names[k], 12)
+        reach = (len(name) + 2) / 2 * sizes.sum() / letters
+        if middles[k] - reach >= free_from:
+            ticks[middles[k]], free_from = name, middles[k] + reach
+    ax.set_xticks(list(ticks), list(ticks.values()))
+    ax.set_xlabel("items, by cluster")
+    ax.tick_params("x", length=0)
 
 
 def key(ax: Axes) -> None:

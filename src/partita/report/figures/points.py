@@ -71,18 +71,28 @@ def _jittered(direction: Direction, rng: np.random.Generator) -> Floats:
 
 
 def _name_clusters(ax: Axes, x: Floats, y: Floats, codes: Ints, grouping: Grouping) -> None:
-    """Each name at its cluster's median, but not where it would hide the cluster or a name."""
+    """Each name at its cluster's middle, or above a tight cluster, but never on another name."""
     points = pd.DataFrame({"x": x, "y": y})
     groups = points.groupby(codes)
-    middles = groups.median()[groups.size() >= 5][:_STYLES]
-    room = (points.max() - points.min()).to_numpy() * [0.03, 0.045]
+    room = (points.max() - points.min()).to_numpy() * [0.025, 0.04]
+    middles, spread = groups.median(), groups.quantile(0.75) - groups.quantile(0.25)
+    tight = (spread < 1.5 * room).all(axis=1) | (groups.size() < 20)
     placed = np.empty((0, 2))
-    for k, middle in zip(middles.index, middles.to_numpy(), strict=True):
-        if not (np.abs(placed - middle) < room).all(axis=1).any():
-            placed = np.vstack([placed, middle])
-            box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colour(k), "alpha": 0.9}
-            name = label(grouping.names[k], 14)
-            ax.text(middle[0], middle[1], name, ha="center", va="center", bbox=box)
+    for k in middles.index[groups.size() >= 3][:_STYLES]:
+        middle = middles.loc[k].to_numpy()
+        if (np.abs(placed - middle) < room).all(axis=1).any():
+            continue
+        placed = np.vstack([placed, middle])
+        ax.annotate(
+            label(grouping.names[k], 14),
+            (middle[0], middle[1]),
+            (0, 11 * tight[k]),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            size="small" if tight[k] else None,
+            bbox={"boxstyle": "round,pad=0.2", "fc": "white", "ec": colour(k), "alpha": 0.9},
+        )
 
 
 def _describe(ax: Axes, axis: Axis, direction: Direction) -> None:

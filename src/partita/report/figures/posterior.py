@@ -15,8 +15,8 @@ from partita.posterior.draws import Draws
 from partita.posterior.estimate import Estimate
 from partita.posterior.matching import match
 from partita.posterior.similarity import similarity_matrix
-from partita.report.colours import PALETTE, colour
-from partita.report.figures.common import cluster_ticks, key, sampled, shades
+from partita.report.colours import GREY, PALETTE, colour
+from partita.report.figures.common import key, lumped, name_clusters, sampled, shades
 from partita.report.inputs import DOUBTFUL_BELOW
 from partita.report.text import label
 from partita.runtime.arrays import Floats, Ints
@@ -39,11 +39,10 @@ def similarity(ax: Axes, best: Estimate, names: Sequence[Any]) -> None:
     n = len(items)
     together = ["never together", "in half the draws", "always"]
     shades(ax, matrix[np.ix_(order, order)], together, extent=(0, n, n, 0))
-    ax.set_xticks(*cluster_ticks(np.bincount(codes), names, 0.06))
+    name_clusters(ax, np.bincount(codes), names, 45)
     ax.set_yticks([])
-    sample = f" (a sample: {n:,} of {len(labels):,})" * (n < len(labels))
-    ax.set_xlabel(f"items, by cluster{sample}")
-    ax.tick_params(length=0)
+    if n < len(labels):
+        ax.set_xlabel(f"{ax.get_xlabel()} (a sample: {n:,} of {len(labels):,})")
     ax.spines[:].set(visible=True, color="0.7")
 
 
@@ -61,7 +60,8 @@ def n_clusters(ax: Axes, draws: Draws) -> None:
 
 def certainty(ax: Axes, best: Estimate, names: Sequence[Any]) -> None:
     """A bar for each item, or for each run of items its least certain one."""
-    codes, shares = np.array(best), np.array(best.certainty)
+    codes, shown = lumped(np.array(best), names)
+    shares = np.array(best.certainty)
     edges = np.linspace(0, len(codes), min(len(codes), _MOST_STEPS) + 1).round().astype(int)
     last = np.argsort(2 * codes - shares)[edges[1:] - 1]
     outlines, colours = [], []
@@ -69,21 +69,26 @@ def certainty(ax: Axes, best: Estimate, names: Sequence[Any]) -> None:
         bars = np.flatnonzero(codes[last] == k)
         x = edges[bars[0] : bars[-1] + 2].repeat(2)
         outlines.append(np.c_[x, np.r_[0, shares[last[bars]].repeat(2), 0]])
-        colours.append(colour(k))
+        colours.append(GREY if k == len(shown) - 1 < best.n_clusters - 1 else colour(k))
     ax.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
     ax.axhline(DOUBTFUL_BELOW, color="black", lw=0.8, ls="--")
-    ax.set(xlim=(0, len(codes)), ylim=(0, 1), xlabel="items, by cluster", ylabel="certainty")
-    ax.set_xticks(*cluster_ticks(best.sizes, names))
+    ax.set(xlim=(0, len(codes)), ylim=(0, 1), ylabel="certainty")
+    name_clusters(ax, np.bincount(codes), shown, 70)
     ax.set_yticks([0, DOUBTFUL_BELOW, 1], ["0%", f"{DOUBTFUL_BELOW:.0%}", "100%"])
-    ax.tick_params("x", length=0)
 
 
 def credible_ball(ax: Axes, ball: CredibleBall, names: Sequence[Any]) -> None:
     """For each bound, what becomes of the items of each cluster."""
     centre = np.array(ball.centre)
-    sizes = np.bincount(centre)
+    codes, shown = lumped(centre, names)
+    sizes = np.bincount(codes)
     bounds = {"coarsest": ball.coarsest, "finest": ball.finest, "farthest": ball.farthest}
-    counts = _fates(centre, np.array(list(bounds.values())))[:, :_MOST_STEPS]
+    counts = np.array(
+        [
+            np.bincount(3 * codes + fate, minlength=3 * len(sizes)).reshape(-1, 3)
+            for fate in _fates(centre, np.array(list(bounds.values())))
+        ]
+    )
     right = counts.reshape(len(bounds), -1).cumsum(axis=1).reshape(counts.shape)
     fates = {"stay": "#CFE0EE", "join another cluster": PALETTE[1], "form new ones": PALETTE[6]}
     for fate, (name, shade) in enumerate(fates.items()):
@@ -92,10 +97,9 @@ def credible_ball(ax: Axes, ball: CredibleBall, names: Sequence[Any]) -> None:
         boxes = _boxes(end - counts[y, k, fate], end, y - 0.38, y + 0.38, facecolor=shade)
         ax.add_collection(boxes)
         ax.plot([], [], "s", color=shade, ms=9, mew=0, label=name)
-    borders = sizes.cumsum()[:-1][sizes[:-1] > 0.005 * len(centre)]
-    ax.vlines(borders, -0.5, len(bounds) - 0.5, color="white", lw=1.5)
-    ax.set(xlim=(0, len(centre)), ylim=(len(bounds) - 0.5, -0.5), xlabel="items, by cluster")
-    ax.set_xticks(*cluster_ticks(sizes, names))
+    ax.vlines(sizes.cumsum()[:-1], -0.5, len(bounds) - 0.5, color="white", lw=1)
+    ax.set(xlim=(0, len(centre)), ylim=(len(bounds) - 0.5, -0.5))
+    name_clusters(ax, sizes, shown, 60)
     ax.set_yticks(
         range(len(bounds)),
         [f"{n}: {b.n_clusters:,} cluster{'s' * (b.n_clusters > 1)}" for n, b in bounds.items()],
@@ -129,15 +133,13 @@ def traces(ax: Axes, draws: Draws, trace: str, best: Estimate | None) -> None:
 
 
 def _fates(centre: Ints, bounds: Ints) -> Ints:
-    """(bound, cluster, fate): how many items stay, join another cluster, or join none."""
+    """(bound, item): 0 if it stays, 1 if it joins another cluster, and 2 if it joins none."""
     draws = Draws(bounds.astype(np.min_scalar_type(bounds.max())))
     matches, first, _ = match(draws, centre, 1)
     matched = np.array(
         [matches[first[t] : first[t + 1]][row] for t, row in enumerate(draws.labels)]
     )
-    fate = np.where(matched == centre, 0, np.where(matched >= 0, 1, 2))
-    k = centre.max() + 1
-    return np.array([np.bincount(3 * centre + row, minlength=3 * k).reshape(k, 3) for row in fate])
+    return np.where(matched == centre, 0, np.where(matched >= 0, 1, 2))
 
 
 def _boxes(left: Any, right: Any, bottom: Any, top: Floats, facecolor: str) -> PolyCollection:
