@@ -95,10 +95,11 @@ def figure(result: StudyResult) -> Chart:
             ax.set(xscale="log", title=regime)
             if regime.startswith("n variables"):
                 ax.set_yscale("symlog", linthresh=1)
+                ax.autoscale(axis="y")
                 ax.yaxis.set_major_formatter("{x:g}")
         for ax in axes[:, 0]:
             ax.set_ylabel("BIC less exact IL")
-        axes[0, 0].legend()
+        axes[0, 1].legend()
 
     caption = (
         "Each BIC's error as levels (above) or variables (below) are added with the rows. "

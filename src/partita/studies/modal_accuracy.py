@@ -15,7 +15,7 @@ from partita.studies.study import Study, grid
 EPSILON = 0.45
 BICS = ["BIC1", "BIC2", "BIC3"]
 SAMPLERS = ["IS uniform", "IS fitted", "HM plain", "HM stabilised"]
-_HIS_DRAWS, _DRAWS = 10_000, 1000
+_UNIFORM_DRAWS, _DRAWS = 10_000, 1000
 
 
 def simulate(rng: np.random.Generator, d: int, n: int) -> Ints:
@@ -32,7 +32,7 @@ def score(counts: Ints, rng: np.random.Generator) -> list[dict[str, Any]]:
     """Each method's value, and its error against the exact IL."""
     found = modal_evidence(counts=counts)
     estimates = [
-        found.importance_sampling(_HIS_DRAWS, "uniform", rng),
+        found.importance_sampling(_UNIFORM_DRAWS, "uniform", rng),
         found.importance_sampling(_DRAWS, "fitted", rng),
         found.harmonic_mean(_DRAWS, stabilised=False, random_state=rng),
         found.harmonic_mean(_DRAWS, stabilised=True, random_state=rng),
@@ -59,7 +59,7 @@ def answer(result: StudyResult) -> list[Section]:
         Section(
             f"{worst[BICS].idxmin()} is the BIC that stays closest to IL",
             "The largest mean error, in natural logs, is "
-            + ", ".join(f"{worst[name]:.2f} for {name}" for name in [*BICS, *SAMPLERS])
+            + ", ".join(f"{worst[name]:.3f} for {name}" for name in [*BICS, *SAMPLERS])
             + ".",
         ),
         Section(
@@ -74,8 +74,8 @@ def answer(result: StudyResult) -> list[Section]:
         ),
         Section(
             "Mean error of each Monte Carlo estimate",
-            f"IS is importance sampling: {_HIS_DRAWS:,} modes from their uniform prior, or "
-            f"{_DRAWS:,} from a fitted proposal. HM is the harmonic mean of {_DRAWS:,} draws.",
+            f"IS is importance sampling: {_UNIFORM_DRAWS:,} modes from their uniform prior, "
+            f"or {_DRAWS:,} from a fitted proposal. HM is the harmonic mean of {_DRAWS:,} draws.",
             crossed(errors[errors["method"].isin(SAMPLERS)], by_size, "method", digits=3),
         ),
     ]
