@@ -79,8 +79,9 @@ def test_a_damaged_or_newer_file_is_named(tmp_path):
     path.write_bytes(FORMAT_1.read_bytes())
     with h5py.File(path, "r+") as file:
         file.attrs["partita_format"] = 2
-    with pytest.raises(partita.InputError, match="has format 2"):
-        partita.load(path)
+    for read in (partita.load, partita.read_draws):
+        with pytest.raises(partita.InputError, match="has format 2"):
+            read(path)
 
 
 def test_a_failed_save_leaves_the_earlier_file(model, tmp_path, monkeypatch):

@@ -248,3 +248,21 @@ def test_reference_files():
                 assert getattr(draws, name) == case[name], case
             loss = partita.expected_loss(draws, expected["labels"])
             assert loss == pytest.approx(case["expected_vi"], abs=1e-10), case
+
+
+@pytest.mark.parametrize("form", ["lists", "wrapped arrays", "big-endian"])
+def test_draws_as_python_prints_or_saves_them(form, tmp_path):
+    labels = np.random.default_rng(0).integers(3, size=(6, 50))
+    path = tmp_path / "draws.npy"
+    if form == "big-endian":
+        np.save(path, labels.astype(">i4"))
+    else:
+        path.write_text("\n".join(map(str, labels.tolist() if form == "lists" else labels)))
+    assert np.array_equal(read_draws(path).labels, Draws(labels).labels)
+
+
+def test_a_long_table_does_not_pass_for_two_items(tmp_path):
+    wide = pd.DataFrame(np.random.default_rng(0).integers(3, size=(9, 3)), columns=["a", "b", "c"])
+    wide.melt(ignore_index=False).rename_axis("draw").to_csv(tmp_path / "long.csv")
+    with pytest.raises(InputError, match="pivot"):
+        read_draws(tmp_path / "long.csv")

@@ -102,7 +102,9 @@ def _content(kind: str, data: bytes) -> Any:
         return decode(data)
     if kind == "workbook":
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(read_sheet(data, None))
+        rows = read_sheet(data, None)
+        margin = next((j for j, column in enumerate(zip(*rows, strict=True)) if any(column)), 0)
+        csv.writer(text, lineterminator="\n").writerows(row[margin:] for row in rows)
         return text.getvalue()
     with parsing(kind):
         return _READERS[kind](data)
@@ -126,8 +128,12 @@ def _read_netcdf(data: bytes) -> Any:
 
     engine = "scipy" if data.startswith(b"CDF") else "h5netcdf"
     with xarray.open_datatree(io.BytesIO(data), engine=engine) as tree:
-        if "partita_format" in tree.attrs and np.ptp(np.asarray(tree["sample_stats/weight"])):
-            raise InputError("These draws have weights. Open the file with partita.load.")
+        if "partita_format" in tree.attrs:
+            from partita.io.posterior import check_format  # it imports the mixtures
+
+            check_format(tree.attrs["partita_format"], "It")
+            if np.ptp(np.asarray(tree["sample_stats/weight"])):
+                raise InputError("These draws have weights. Open the file with partita.load.")
         unused = [name for name in tree.children if not name.startswith("posterior")]
         wanted = tree.drop_nodes(unused)
         check_unpacked(wanted.nbytes, len(data))

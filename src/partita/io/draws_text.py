@@ -19,6 +19,7 @@ from partita.runtime.errors import InputError
 
 _COMMENT = re.compile(r"#($|[\s#])|```")
 _PER_CHARACTER = 4  # bytes that parsing takes
+_SEVERAL = 5  # draws
 _MANY = 30  # draws that never use a label, or singletons beside far fewer clusters: not chance
 
 
@@ -34,6 +35,8 @@ class TextOptions:
 def in_text(text: str, var: str | None, options: TextOptions) -> RawDraws:
     """The labels in text that has a row for each draw."""
     check_readable(_PER_CHARACTER * len(text))
+    if text.startswith("["):  # each draw printed as a Python list or array
+        text = re.sub(r"^\[([^][]*)\],?$", lambda row: row[1].replace("\n", " "), text, flags=re.M)
     text, separator = with_separator(text, options.separator, prose=False)
     lines, comments, n_titles = _lines(text, separator)
     first = _cells(lines[0].text, separator)
@@ -180,5 +183,12 @@ def _checked(raw: RawDraws) -> RawDraws:
             f"The label at draw {draw + 1}, item {item + 1} (counting from 1) is "
             f"{raw.values[draw, item]!r}, among labels that are numbers. Mend it, or delete that "
             "row if it is no draw."
+        )
+    worded = text.all(axis=0)
+    if len(text) >= _SEVERAL and worded.any() and not text[:, ~worded].any() and not worded.all():
+        raise InputError(
+            f"Item {np.argmax(worded) + 1} (counting from 1) has only text such as "
+            f"{raw.values[0, np.argmax(worded)]!r}, where others have only numbers. Give one row "
+            "for each draw and one column for each item: drop that column, or pivot a long table."
         )
     return raw

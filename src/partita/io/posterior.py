@@ -106,7 +106,7 @@ def read_posterior(path: Path) -> tuple[Draws, Fitted | None, dict[str, Any]]:
     with path.open("rb") as stream:
         try:
             with h5py.File(stream, "r") as file:
-                _check_format(file.attrs.get("partita_format"), path)
+                check_format(file.attrs.get("partita_format"), str(path))
                 if file.attrs.get("partita_checksum") not in (None, _checksum(file)):
                     raise ValueError("its text has changed")
                 about = json.loads(file["partita"].attrs["about"])
@@ -124,12 +124,13 @@ def read_posterior(path: Path) -> tuple[Draws, Fitted | None, dict[str, Any]]:
             ) from None
 
 
-def _check_format(found: Any, path: Path) -> None:
+def check_format(found: Any, name: str) -> None:
+    """Refuse the file `name` unless this version reads the format `found` in it."""
     if found is None:
-        raise InputError(f"Partita did not save {path}. To read its draws, use partita.read_draws.")
+        raise InputError(f"Partita did not save {name}. To read its draws, use partita.read_draws.")
     if found > FORMAT:
         raise InputError(
-            f"{path} has format {found}, and this version of Partita reads up to {FORMAT}. "
+            f"{name} has format {found}, and this version of Partita reads up to {FORMAT}. "
             "Upgrade Partita."
         )
 

@@ -147,6 +147,7 @@ def _in_array(data: Any, var: str | None) -> RawDraws:
     if np.ma.is_masked(data):
         values = values.astype(object)
         values[data.mask] = None
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
     _check_not_empty(values.shape)
     if values.ndim not in (2, 3):
         mend = " For a single draw, pass [labels]." if values.ndim == 1 else ""
