@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -104,3 +105,15 @@ def test_links_resolve(page):
         target = page.parent / path if path else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
+
+
+def test_the_reference_is_that_of_the_code():
+    written = runpy.run_path(str(ROOT / "docs/reference.py"))["page"]()
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == written, "Run docs/reference.py."
+
+
+def test_the_equivalents_of_r_name_what_exists():
+    rows = re.findall(r"\| ([^|]*) \|$", (ROOT / "docs/from-r.md").read_text("utf-8"), re.MULTILINE)
+    called = set(re.findall(r"[` =]([A-Za-z_]+)[.(]", " ".join(rows)))
+    assert len(called) > 15
+    assert called <= set(partita.__all__)
