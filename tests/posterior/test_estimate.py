@@ -162,3 +162,18 @@ def test_the_smallest_inputs(method, loss):
 def test_bad_options_are_named(options, message):
     with pytest.raises(partita.InputError, match=message):
         partita.estimate([range(12)], **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_draws_with_many_clusters_and_rival_modes(seed):
+    """These use the sparse table, and price grafts into clusters that they share no draw with."""
+    rng = np.random.default_rng(seed)
+    modes = np.tile(rng.integers(70, size=900), (4, 1))
+    for mode in modes[1:]:
+        mode[:] = rng.integers(70, size=(70, 2))[mode, rng.integers(2, size=900)]
+    labels = modes[rng.integers(4, size=120)]
+    labels = np.where(rng.random(labels.shape) < 0.05, rng.integers(70, size=labels.shape), labels)
+    for loss in ("vi", "binder"):
+        best = partita.estimate(labels, loss, random_state=seed)
+        assert best.expected_loss == pytest.approx(partita.expected_loss(labels, best, loss))
+        assert best.expected_loss <= min(partita.expected_loss(labels, m, loss) for m in modes)

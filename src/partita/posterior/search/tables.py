@@ -147,7 +147,7 @@ class SparseCounts(NamedTuple):
                 entry = self.spare[1]
                 self.spare[1] += 1
             entries[entry, 0], entries[entry, 1], entries[entry, 2] = k, 0, self.heads[row]
-            self.heads[row] = entry
+            before, self.heads[row] = unsigned(0), entry
         count = unsigned(entries[entry, 1] + by)
         entries[entry, 1] = count
         if count == 0:
