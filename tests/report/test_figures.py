@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -217,3 +218,9 @@ def test_with_no_axes_a_figure_is_made(draws):
 def test_bad_input(table, draws, call, message):
     with pytest.raises(partita.InputError, match=message):
         call(table, draws)
+
+
+def test_the_example_in_the_docs_draws_the_pictured_columns(monkeypatch, capsys):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    exec(Path("docs/figures.md").read_text("utf-8").split("```")[1].removeprefix("python"), {})
+    assert capsys.readouterr().out == "bill_length_mm bill_depth_mm\n"

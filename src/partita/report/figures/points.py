@@ -41,7 +41,8 @@ def draw(ax: Axes, table: Table, grouping: Grouping, columns: Sequence[str] = ()
         name = label(grouping.names[k], 70 // len(grouping.names)) if keyed else None
         if keyed and isinstance(grouping.names[k], int) and not ax.lines:
             name = f"{grouping.noun} {name}"
-        ax.plot(x[mine], y[mine], marker(k), color=colour(k), ms=size, mew=0, alpha=0.8, label=name)
+        ms = size * (1 if marker(k) in "osD" else 1.25)  # the others look smaller
+        ax.plot(x[mine], y[mine], marker(k), color=colour(k), ms=ms, mew=0, alpha=0.8, label=name)
     if grouping.certainty is not None and (ring := is_doubtful(grouping.certainty[rows])).any():
         thin = 0.8 if ring.sum() < 100 else 0.35
         ax.plot(x[ring], y[ring], "ok", mfc="none", ms=size + 4 * thin, mew=thin, label="doubtful")
