@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 # Each is the QUESTION in the module of that name, imported only when it is asked for.
 NAMES = [
+    "wade-ghahramani",
+    "misspecification",
     "modal-selection",
     "modal-accuracy",
     "growing-states",

@@ -44,9 +44,9 @@ class _Watched(PartitionPrior):
         return self.prior.log_v(n_items, most)
 
 
-def brief_fit(prepared: Prepared, rng: Generator) -> Run:
-    """Four chains on one thread, which stop as soon as they have converged."""
-    return run_prepared(prepared, None, None, 4, rng, 1, Effort(0, 0, _CHAIN_WORK))
+def brief_fit(prepared: Prepared, rng: Generator, work: float = _CHAIN_WORK) -> Run:
+    """Four chains on one thread, which stop once they have converged or done so much work."""
+    return run_prepared(prepared, None, None, 4, rng, 1, Effort(0, 0, work))
 
 
 def refit(
