@@ -22,6 +22,7 @@ from partita.studies.wrong_priors import settings_for
 
 CENTRES = np.array([[0, 0], [5, 0], [2.5, 5 * np.sqrt(3) / 2]])
 _WRONG = ("mean", "centres", "width", "alpha")
+_WORK = 2e9  # for each chain
 _NOISE = {  # each has mean 0 and variance 1
     "normal": lambda rng, size: rng.standard_normal(size),
     "skewed": lambda rng, size: (rng.standard_gamma(2, size) - 2) / np.sqrt(2),
@@ -45,12 +46,12 @@ def simulate(rng: Generator, shape: str, n: int) -> Sample:
 
 def analyse(sample: Sample, rng: Generator) -> list[Row]:
     """Fit the default model, and where its likelihood is right, every wrong prior too."""
-    first = brief_fit(prepare(sample.x, None, None, 1), rng)
+    first = brief_fit(prepare(sample.x, None, None, 1), rng, _WORK)
     known = brief_estimate(thinned(first.draws), "vi", np.zeros_like(sample.truth), rng)
     runs = {"default": first}
     for setting in settings_for(first) if sample.shape == "normal" else ():
         if setting.aspect in _WRONG:
-            runs[setting.name] = refit(setting.prepared, first, rng)
+            runs[setting.name] = refit(setting.prepared, first, rng, work=_WORK)
     return [
         {"prior": name, **row}
         for name, run in runs.items()
@@ -143,6 +144,7 @@ def figure(result: StudyResult) -> Chart:
             ax.set_xlabel(title)
         count_axis(axes[0], _wide(result, "n_clusters").max(axis=None))
         axes[1].legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0)
+        axes[2].set_xlim(-0.08, 1.08)
         axes[0].set_title("the truth has 3")
         for ax in axes[1:]:
             ax.set_yticks([])

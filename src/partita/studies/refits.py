@@ -18,7 +18,7 @@ from partita.runtime.arrays import Floats, Ints
 LOSSES = ("vi", "binder", "triplet")
 
 # Work, in the units of `Chain.cost`, that is allowed however little the first fit took.
-_CHAIN_WORK, _SWEEP_WORK = 2e9, 1e7
+_CHAIN_WORK, _SWEEP_WORK = 5e9, 1e7
 _MOST_DRAWS = 600
 _MOST_SEARCHED = 32  # clusters in a draw, on average
 
@@ -55,12 +55,13 @@ def refit(
     rng: Generator,
     n_draws: int | None = None,
     n_warmup: int | None = None,
+    work: float = _CHAIN_WORK,
 ) -> Run:
-    """Run until convergence, or for as much work as `first` took. May raise `Shattered`."""
+    """Run until convergence, within `work` or that of `first`. May raise `Shattered`."""
     passes = first.draws.n_clusters.mean() + 8  # over the rows in a sweep, the other moves included
     prior = _Watched(prepared.model.prior, passes * max(4, _SWEEP_WORK / first.cost))
     watched = replace(prepared, model=replace(prepared.model, prior=prior))
-    effort = Effort(0, 0, max(first.cost * first.n_sweeps, _CHAIN_WORK))
+    effort = Effort(0, 0, max(first.cost * first.n_sweeps, work))
     return run_prepared(watched, n_draws, n_warmup, first.draws.n_chains, rng, 1, effort)
 
 

@@ -49,7 +49,7 @@ def simulate(rng: Generator, example: int, n: int) -> Sample:
 
 def analyse(sample: Sample, rng: Generator, model: str) -> list[Row]:
     """Every method's estimate under each loss, from the same draws."""
-    run = brief_fit(prepare(sample.x, *MODELS[model], 1), rng, work=5e9)
+    run = brief_fit(prepare(sample.x, *MODELS[model], 1), rng)
     draws = thinned(run.draws)
     found = {
         (loss, method): estimate(draws, loss, method, random_state=rng, n_jobs=1)
@@ -143,8 +143,9 @@ def figure(result: StudyResult) -> Chart:
             ax.set_xscale("log")
             ax.set_xticks(means["n"].unique(), means["n"].unique())
             ax.minorticks_off()
-            ax.set(title=f"example {example}", xlabel="rows", ylabel="clusters", ylim=(0, None))
-        axes[0].legend()
+            ax.set(title=f"example {example}", xlabel="rows", ylabel="clusters")
+            ax.set_ylim(0, 1.3 * max(ax.get_ylim()))  # room for the legend
+        axes[0].legend(ncols=2, loc="upper left")
 
     caption = "The estimate's number of clusters, by model and loss. Bars are two standard errors."
     return Chart(draw, caption, panels=(1, 2))
