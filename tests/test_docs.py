@@ -116,4 +116,4 @@ def test_the_equivalents_of_r_name_what_exists():
     rows = re.findall(r"\| ([^|]*) \|$", (ROOT / "docs/from-r.md").read_text("utf-8"), re.MULTILINE)
     called = set(re.findall(r"[` =]([A-Za-z_]+)[.(]", " ".join(rows)))
     assert len(called) > 15
-    assert called <= set(partita.__all__)
+    assert called <= {"range", *partita.__all__}
