@@ -10,6 +10,7 @@ import partita
 from partita.mixtures.chain import warmed_up
 from partita.mixtures.sampler import run_chains
 from partita.studies import refits
+from partita.studies.sensitivity import _under
 from partita.studies.sensitivity_verdict import Change, Finding, compare, verdict
 from partita.studies.wrong_priors import Setting, settings_for
 
@@ -160,6 +161,17 @@ def test_a_fit_that_outgrows_its_bound_is_given_up(monkeypatch):
     assert refits.refit(prepared, run, RNG, n_draws=10).draws.n_draws == 20
     with pytest.raises(refits.Shattered):
         refits.refit(huge, run, RNG, n_draws=10)
+
+
+def test_crowded_draws_are_estimated_by_descents():
+    truth = np.arange(200) // 5
+    draws = np.where(RNG.random((100, 200)) < 0.05, RNG.integers(40, size=(100, 200)), truth)
+    best = partita.estimate(draws, random_state=0)
+    assert refits.is_crowded(best.draws)
+    labels = refits.brief_estimate(best.draws, "vi", np.zeros(200, np.int64), RNG)
+    assert partita.distance(truth, labels) == pytest.approx(0)
+    other = _under("binder", best, 0)
+    assert other.expected_loss == pytest.approx(partita.estimate(draws, "binder").expected_loss)
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ LOSSES = ("vi", "binder", "triplet")
 
 # Work, in the units of `Chain.cost`, that is allowed however little the first fit took.
 _CHAIN_WORK, _SWEEP_WORK = 5e9, 1e7
-_MOST_DRAWS = 600
-_MOST_SEARCHED = 32  # clusters in a draw, on average
+_FEWEST_DRAWS, _MOST_DRAWS = 60, 600
+_DESCENT_WORK, _MOST_CLUSTERS = 2e7, 1000  # draws x items x clusters; and in a descent
 
 
 class Shattered(Exception):
@@ -75,10 +75,18 @@ def thinned(draws: Draws) -> Draws:
     return Draws(draws.labels[:: -(-draws.n_draws // _MOST_DRAWS)], n_jobs=1)
 
 
+def is_crowded(draws: Draws) -> bool:
+    """Whether the search, under triplet loss above all, could cost far more than the draws did."""
+    n_clusters = draws.n_clusters.mean()
+    return bool(n_clusters > 32 or draws.n_items * n_clusters**2 > 1e6)
+
+
 def brief_estimate(draws: Draws, loss: str, known: Ints, rng: Generator) -> Ints:
-    """The search's partition; or, among very many clusters, a descent from a draw or `known`."""
-    problem = as_problem(draws, as_loss(loss))
-    if draws.n_clusters.mean() <= _MOST_SEARCHED:
-        return search(problem, rng, 1).labels
-    found = [descend(problem, start) for start in (known, draws.labels[-1].astype(np.int64))]
-    return min(found, key=lambda optimum: optimum.loss).labels
+    """The search's partition; or, if crowded, the better descent from `known` and from a draw."""
+    if not is_crowded(draws):
+        return search(as_problem(draws, as_loss(loss)), rng, 1).labels
+    starts = (known, draws.labels[-1].astype(np.int64))
+    problem = as_problem(draws, as_loss(loss), max(_MOST_CLUSTERS, np.max(starts) + 1))
+    n_draws = _DESCENT_WORK / (draws.n_items * draws.n_clusters.mean())
+    problem = problem.thinned(int(np.clip(n_draws, _FEWEST_DRAWS, _MOST_DRAWS)), rng)
+    return min((descend(problem, start) for start in starts), key=lambda one: one.loss).labels

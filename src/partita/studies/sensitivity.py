@@ -12,15 +12,25 @@ from partita.mixtures.blocks import Families
 from partita.mixtures.priors import PartitionPrior
 from partita.mixtures.sampler import Run, run_chains, warn_unless_converged
 from partita.partitions.distance import distance
+from partita.partitions.losses import as_loss
 from partita.posterior.ball import CredibleBall, credible_ball
 from partita.posterior.diagnostics import Diagnostics, diagnose
 from partita.posterior.estimate import Estimate, estimate
+from partita.posterior.expected import expected_loss
 from partita.runtime import progress
 from partita.runtime.arrays import Ints
 from partita.runtime.errors import check_between, check_choice
 from partita.runtime.seeds import Seed, generator
 from partita.runtime.threads import run_jobs
-from partita.studies.refits import LOSSES, Shattered, brief_estimate, diagnostics_of, refit, thinned
+from partita.studies.refits import (
+    LOSSES,
+    Shattered,
+    brief_estimate,
+    diagnostics_of,
+    is_crowded,
+    refit,
+    thinned,
+)
 from partita.studies.sensitivity_verdict import SURVIVES, Finding, compare, count_main, verdict
 from partita.studies.wrong_priors import Setting, settings_for
 
@@ -117,10 +127,9 @@ def sensitivity(
     first = run_chains(table, likelihood, prior, n_draws, n_warmup, n_chains, rng, n_jobs)
     diagnostics = first.diagnostics or diagnose(first.draws, n_jobs)
     warn_unless_converged(diagnostics, first.n_sweeps)
-    bests = {
-        name: estimate(first.draws, name, "search", None, random_state, n_jobs) for name in LOSSES
-    }
-    labels = {name: np.array(best) for name, best in bests.items()}
+    best = estimate(first.draws, loss, random_state=random_state, n_jobs=n_jobs)
+    bests = {name: best if name == loss else _under(name, best, random_state) for name in LOSSES}
+    labels = {name: np.array(each) for name, each in bests.items()}
     default = _Fit(labels, first.draws.n_clusters.mean(), diagnostics)
     settings = settings_for(first)
 
@@ -135,12 +144,22 @@ def sensitivity(
     unchanged = Setting(DEFAULT, "", "", first.prepared)
     tidy = _tidy([(unchanged, default), *zip(settings, fits, strict=True)], bests, level)
     findings = [
-        Finding(setting, compare(bests[loss], found.labels[loss]), found.diagnostics.converged)
+        Finding(setting, compare(best, found.labels[loss]), found.diagnostics.converged)
         if found
         else Finding(setting, None, False)
         for setting, found in zip(settings, fits, strict=True)
     ]
-    return _result(tidy, findings, bests[loss], diagnostics, first)
+    return _result(tidy, findings, best, diagnostics, first)
+
+
+def _under(loss: str, best: Estimate, random_state: Seed) -> Estimate:
+    """The estimate from the same draws under another loss."""
+    draws, n_jobs = best.draws, best.n_jobs
+    if not is_crowded(draws):
+        return estimate(draws, loss, random_state=random_state, n_jobs=n_jobs)
+    labels = brief_estimate(draws, loss, np.array(best), generator(random_state))
+    least = expected_loss(draws, labels, loss, n_jobs)
+    return Estimate(labels, int(labels.max()) + 1, least, as_loss(loss), "descent", draws, n_jobs)
 
 
 def _fit(
