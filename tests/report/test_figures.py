@@ -100,10 +100,12 @@ def test_every_row_is_drawn_whatever_the_columns_and_clusters(ax, table, labels)
 
 
 def test_a_sample_of_many_rows_keeps_the_small_clusters(ax):
-    labels = np.r_[np.zeros(99_996, int), 1, 1, 1, 2]
+    chances = np.random.default_rng(0).random(99_996)  # the seed that most simulations use
+    labels = np.r_[chances > 0.7, 2, 2, 2, 3]
     plot.clusters(np.random.default_rng(0).normal(size=(100_000, 2)), labels, ax=ax)
-    large, *small = (len(line.get_xdata()) for line in ax.lines)
-    assert (large, small) == (pytest.approx(2000, abs=4 * 2000**0.5), [3, 1])
+    drawn = [len(line.get_xdata()) for line in ax.lines]
+    assert drawn[:2] == pytest.approx(np.bincount(labels)[:2] / 50, abs=1)
+    assert drawn[2:] == [3, 1]
     assert "of the 100,000 rows" in ax.get_xlabel()
 
 

@@ -27,7 +27,7 @@ from partita.tables.items import as_item_table
 from partita.tables.schema import known_columns
 
 _MOST_VARIABLES, _MOST_CLASSES = 15, 6  # in the printed profiles; summary.json has them all
-_MOST_ON_PAGE = 12
+_MOST_ON_PAGE = 10
 _CLASS = "A class is a group of rows with the same chances of giving each answer."
 _MEANINGS = {
     "il": "estimates how probable the data are under a model",

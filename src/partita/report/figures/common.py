@@ -14,6 +14,11 @@ _FEWEST_SAMPLED = 10  # of a cluster's items
 _NARROW = 0.01  # as a share of the items
 
 
+def stream() -> np.random.Generator:
+    """Always the same numbers, but not those of a seed that may have simulated the data."""
+    return np.random.default_rng(list(b"figures"))
+
+
 def sampled(codes: Ints, budget: int) -> Ints:
     """About `budget` of the clustered items, at random, but with a few of each small cluster."""
     items = np.flatnonzero(codes >= 0)
@@ -22,7 +27,10 @@ def sampled(codes: Ints, budget: int) -> Ints:
     sizes = np.bincount(codes[items])
     fewest = min(_FEWEST_SAMPLED, budget / len(sizes) / 2)
     chance = np.maximum(budget / len(items), fewest / np.maximum(sizes, 1))
-    return items[np.random.default_rng(0).random(len(items)) < chance[codes[items]]]
+    # Systematic sampling, so that each cluster gets its due to within one item.
+    items = items[np.argsort(codes[items] + stream().random(len(items)))]
+    due = np.floor(0.5 + np.minimum(chance, 1)[codes[items]].cumsum())
+    return np.sort(items[np.diff(due, prepend=0) > 0])
 
 
 def lumped(codes: Ints, names: Sequence[Any]) -> tuple[Ints, list[Any]]:

@@ -27,8 +27,11 @@ def draw(ax: Axes, profiles: Profiles) -> None:
     if dotted:
         _dots(ax, estimate, low, high, written, profiles.noun)
     else:
-        shades(ax, estimate, ["low end", "middle", "high end"], aspect="auto")
-        names = [f"{name} ({a} to {b})" for name, (a, b) in zip(names, written, strict=True)]
+        scale = ["0%", "50%", "100%"]
+        if not is_share.all():
+            scale = ["low end", "middle", "high end"]
+            names = [f"{name} ({a} to {b})" for name, (a, b) in zip(names, written, strict=True)]
+        shades(ax, estimate, scale, aspect="auto")
         ax.set_xticks(range(0, n_clusters, -(-n_clusters // 20)))
         ax.set_xlabel(profiles.noun)
     ax.set_yticks(range(len(lines)), names)
