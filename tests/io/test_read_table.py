@@ -130,6 +130,7 @@ NOTED = {
     "details": ("Exported,2024\n# by the clinic\n" + CSV, "Skipped 2 rows"),
     "group names": ("Who,,Health,Money,,Habits\n" + CSV, "Skipped 1 row"),
     "excel title": (workbook(Data=[["Survey"], [], *ROWS]), "Skipped 2 rows"),
+    "read-me sheet": (workbook(About=[["Our survey"], [], ["2024"]], Data=ROWS), "sheet 'Data'"),
     "dashes": (f"{HEADER}\n,,,-,-,\n{BODY}", "row of dashes"),
     "quoted decimal commas": (TABLE.to_csv(index=False, decimal=","), "commas as decimal marks"),
     "case": (CSV.replace(",male", ",Male", 1), "'Male' as 'male'"),
@@ -220,6 +221,14 @@ def test_numbers_that_may_mean_something_else_are_told_of(saved):
     assert read_table(saved(table.to_parquet()), missing=["-999"]).mass.isna().sum() == 1
 
 
+@pytest.mark.parametrize(
+    ("typed", "cell"),
+    [(r'"a \"b\""', 'a "b"'), (r'"C:\"', "C:\\"), (r'"a \""b"""', r'a \"b"')],
+)
+def test_quotes_are_escaped_by_doubling_or_by_a_backslash(saved, typed, cell):
+    assert read_table(saved(f"name,n\n{typed},1\nx,2\n")).name[0] == cell
+
+
 def test_cells_are_also_kept_as_typed(saved):
     table = open_table(saved("code,mass,mass\n007,3750,1.50\n012,NA,2\n"))
     assert table.as_typed.to_numpy().tolist() == [["007", "3750", "1.50"], ["012", "NA", "2"]]
@@ -248,9 +257,10 @@ def test_spellings_that_matter_stay_apart(saved):
         ('a,b\n"1,250",7\n"2,500",8\n', "--decimal", {"decimal": "comma"}, [1.25, 7]),
         ("land,2019,2020\nx,1.5,2\ny,2.5,3\n", "--header", {"header": True}, ["x", 1.5, 2]),
         ("2019,2020\n1.5,2\n2.5,3\n", "--header", {"header": False}, [2019, 2020]),
+        (workbook(A=[["a", "b"], ["1.250", "0,5"]]), "--decimal", {"decimal": ","}, [1250, 0.5]),
         (workbook(A=ROWS, B=[["x"], [4]]), "--sheet", {"sheet": "B"}, [4]),
     ],
-    ids=["points", "commas", "years", "years only", "sheets"],
+    ids=["points", "commas", "years", "years only", "text in a sheet", "sheets"],
 )
 def test_what_is_ambiguous_names_the_option(saved, content, message, options, first_row):
     with pytest.raises(InputError, match=message):

@@ -102,7 +102,7 @@ def _content(kind: str, data: bytes) -> Any:
         return decode(data)
     if kind == "workbook":
         text = io.StringIO()
-        rows = read_sheet(data, None)
+        rows, _ = read_sheet(data, None)
         margin = next((j for j, column in enumerate(zip(*rows, strict=True)) if any(column)), 0)
         csv.writer(text, lineterminator="\n").writerows(row[margin:] for row in rows)
         return text.getvalue()

@@ -108,7 +108,9 @@ def open_table(
         if kind == "Parquet":
             return _from_frame(read_parquet(data), converter)
         if kind == "workbook":
-            layout = find_layout(read_sheet(data, sheet, converter.decimal or "."), header, skip)
+            rows, notes = read_sheet(data, sheet, converter.decimal or ".")
+            layout = find_layout(rows, header, skip)
+            layout = replace(layout, notes=notes + layout.notes)
         elif kind == "text":
             layout, converter = _in_text(decode(data), header, skip, converter)
         else:

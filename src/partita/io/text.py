@@ -51,6 +51,8 @@ def with_separator(text: str, given: str | None, *, prose: bool, skip: int = 0) 
 def table_rows(text: str, separator: str) -> Iterator[list[str]]:
     """The cells of each row of a table, if they fit in memory."""
     check_readable(_PER_CHARACTER * len(text) + _PER_CELL * sum(map(text.count, separator + "\n")))
+    if re.search(rf'\\"[^"\n{re.escape(separator)}]', text):  # as R's write.table escapes quotes
+        text = text.replace('\\"', '""')
     if separator != SPACES:
         text = re.sub(rf'" +(?=[{re.escape(separator)}\n])', '"', text)
     return split(text, separator)

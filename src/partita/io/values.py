@@ -107,7 +107,7 @@ class Converter:
             )
         if own or shown == {"."} or (shown == {","} and self.separator not in (None, ",")):
             return own[0] if own else next(iter(shown))
-        doubtful = "[.,]" if self.separator == ";" or (self.separator and shown) else ","
+        doubtful = "[.,]" if self.separator == ";" or "," in shown else ","
         for cell in sample:
             if re.search(doubtful, cell) and _NUMBER["."].match(cell):
                 raise InputError(

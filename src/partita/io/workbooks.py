@@ -9,14 +9,17 @@ from partita.io.files import check_readable, parsing
 from partita.runtime.errors import InputError, check_choice
 
 MAX_CELLS = 10**8
+_MOST_LINES = 40  # of a sheet of notes
 _PER_CELL = 100  # bytes that reading takes
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 _OPEN_DOCUMENT_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)((?:\s[^>]*)?)>")
 _REPEATS = re.compile(rb'-repeated="(\d{1,12})"')
 
 
-def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[str]]:
-    """The rows of `sheet`, or of the only visible sheet that holds anything."""
+def read_sheet(
+    data: bytes, sheet: str | None, decimal: str = "."
+) -> tuple[list[list[str]], list[str]]:
+    """The rows of `sheet`, or of the only visible sheet with a table, and a note of any choice."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with parsing("workbook"):
@@ -33,13 +36,23 @@ def read_sheet(data: bytes, sheet: str | None, decimal: str = ".") -> list[list[
             names = [check_choice("sheet", sheet, book.sheet_names)]
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         filled = [found for found in sheets if found.height]
-        if len(filled) > 1:
+        tables = filled if len(filled) < 2 else [s for s in filled if not _is_prose(s)] or filled
+        if len(tables) > 1:
             raise InputError(
                 f"The workbook has several sheets: {', '.join(found.name for found in filled)}. "
                 "Name one with --sheet (sheet= in Python)."
             )
-        rows = filled[0].to_python(skip_empty_area=False) if filled else []
-    return [[_as_text(cell, decimal) for cell in row] for row in rows]
+        rows = tables[0].to_python(skip_empty_area=False) if tables else []
+    notes = [f"Read sheet {s.name!r}: the others hold only notes." for s in tables if filled[1:]]
+    return [[_as_text(cell, decimal) for cell in row] for row in rows], notes
+
+
+def _is_prose(sheet: Any) -> bool:
+    """Whether a sheet is only a few lines of text, as a cover or a read-me is."""
+    if sheet.height > _MOST_LINES:
+        return False
+    lines = [[cell for cell in row if cell != ""] for row in sheet.to_python()]
+    return all(len(line) < 2 and all(isinstance(cell, str) for cell in line) for line in lines)
 
 
 def _check_extent(data: bytes) -> None:
