@@ -38,7 +38,7 @@ def distance(truth: Any, estimate: Any, loss: Loss | str = "vi") -> float:
 
 
 def distances(truths: Ints, labels: Ints, formula: Formula, n_jobs: int | None = -1) -> Floats:
-    """The loss of `labels` against each row of `truths`. All are in canonical form."""
+    """The loss of `labels` against each row of `truths`. Labels are below 256 or N."""
     parts = run_on_rows(lambda rows: _distances(truths[rows], labels, formula), truths, n_jobs)
     return np.concatenate(parts)
 

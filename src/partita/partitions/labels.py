@@ -39,6 +39,24 @@ def canonical_rows(values: NDArray[Any], n_jobs: int | None = -1) -> tuple[Ints,
     return _canonical(values, n_jobs, lambda row, item: f"draw {row + 1}, item {item + 1}")
 
 
+def byte_codes(values: NDArray[Any], n_jobs: int | None) -> Ints | None:
+    """A copy with a byte for each label, if the labels are integers less than 256 apart."""
+    if not _are_integers(values):
+        return None
+    out = np.empty(values.shape, np.uint8)
+    spans = run_on_rows(lambda rows: _narrow(_writable(values[rows]), out[rows]), out, n_jobs, 0.3)
+    return out if max(spans) < 256 else None
+
+
+def _are_integers(values: NDArray[Any]) -> bool:
+    return values.dtype.kind in "iu" and values.dtype.isnative
+
+
+def _writable(block: Ints) -> Ints:
+    """The one layout for which kernels are compiled."""
+    return block if block.flags.carray else np.array(block, order="C")
+
+
 def _as_vector(labels: Any, name: str) -> NDArray[Any]:
     if isinstance(labels, list | tuple) and not any(
         isinstance(label, list | np.ndarray) for label in labels
@@ -62,10 +80,8 @@ def _canonical(values: NDArray[Any], n_jobs: int | None, place: Place) -> tuple[
 
     def convert(rows: slice) -> None:
         block = values[rows]
-        if block.dtype.kind in "iu" and block.dtype.isnative:
-            block = np.require(block, requirements=["C", "W"])
-            if _order_by_size(block, out[rows], n_clusters[rows]):
-                return
+        if _are_integers(block) and _order_by_size(_writable(block), out[rows], n_clusters[rows]):
+            return
         codes = _integer_codes(block, lambda row, item: place(rows.start + row, item))
         _order_by_size(codes, out[rows], n_clusters[rows])
 
@@ -102,6 +118,17 @@ def _fault(label: Any) -> str | None:
             "Give cluster labels, not probabilities or continuous parameters."
         )
     return None
+
+
+@kernel
+def _narrow(values: Ints, out: Ints) -> float:
+    """Copy each value's lowest byte, and return how far apart they lie."""
+    flat, copy = values.reshape(-1), out.reshape(-1)
+    low = high = flat[0]
+    for position in range(len(flat)):
+        low, high = min(low, flat[position]), max(high, flat[position])
+        copy[position] = flat[position]
+    return float(unsigned(high) - unsigned(low))
 
 
 @kernel

@@ -28,6 +28,7 @@ class Formula(NamedTuple):
     kind: int
     split_cost: float
     f: Floats
+    pairwise: bool  # whether it is a sum over pairs of items
 
 
 @inline
@@ -59,7 +60,8 @@ class Loss:
     def formula(self, n_items: int) -> Formula:
         """The loss, tabulated for partitions of `n_items`."""
         sizes = np.arange(n_items + 2, dtype=np.float64)
-        return Formula(self.kind, getattr(self, "split_cost", 1.0), self.term(sizes, n_items))
+        f = self.term(sizes, n_items)
+        return Formula(self.kind, getattr(self, "split_cost", 1.0), f, isinstance(self, Binder))
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,19 @@
 """The largest set of items whose grouping the draws agree on."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from partita.partitions.labels import as_partition
+from partita.posterior import pairs
 from partita.posterior.draws import as_draws
 from partita.runtime import progress
-from partita.runtime.arrays import Ints
+from partita.runtime.arrays import Bools, Ints
 from partita.runtime.errors import check_between
-from partita.runtime.kernels import inplace, kernel
+from partita.runtime.kernels import inplace, kernel, subkernel
 from partita.runtime.seeds import Seed, generator
-from partita.runtime.threads import run_jobs
+from partita.runtime.threads import run_on_rows
 
 _OUT = -1
 _UNIT = 2**52  # weights are whole multiples of 1 / _UNIT: their sums are exact, and vectorise
@@ -54,37 +55,37 @@ def credible_core(
     level = check_between("level", level, 0, 1, closed_high=True)
     rng = generator(random_state)
     draws = as_draws(draws, n_jobs)
-    by_item = np.ascontiguousarray(draws.labels.T)
+    by_item = pairs.by_item(draws.codes, n_jobs)
     weights = np.ceil(draws.weights * _UNIT).astype(np.int64)
     needed = max(int(weights.sum() * (level - 1e-12)), 1)
 
-    def grow(start: Ints) -> tuple[int, int, Ints]:
-        labels = start.copy()
-        held = _grow(by_item, weights, needed, labels)
-        return int((labels != _OUT).sum()) * (held >= needed), held, labels
-
-    def from_draw(t: int, items: Ints) -> Ints:
-        return _restricted(draws.labels[t], items)
-
-    def part_of(labels: Ints) -> Ints:
-        members = np.flatnonzero(labels != _OUT)
-        kept = rng.permutation(members)[: rng.integers(1, len(members) + 1)]
-        return _restricted(labels, kept)
+    def grown(labels: Ints, kept: Bools) -> list[_Core]:
+        cores = np.where(kept, labels, np.int64(_OUT))
+        parts = run_on_rows(
+            lambda rows: _grow_each(by_item, weights, needed, cores[rows]),
+            cores,
+            n_jobs,
+            cost=draws.n_draws,
+        )
+        held = np.concatenate(parts)
+        sizes = (cores != _OUT).sum(axis=1) * (held >= needed)
+        return list(map(_Core, sizes.tolist(), held.tolist(), cores))
 
     with progress.task("Finding the credible core"):
-        starts = [from_draw(0, i) for i in rng.permutation(draws.n_items)[:64, None]]
+        turns = rng.permutation(draws.n_items)
+        cores = grown(np.zeros(1, np.int64), turns == np.arange(min(64, len(turns)))[:, None])
         if level < 0.5:  # then a pair of items can agree in two ways
-            drawn = rng.choice(draws.n_draws, 64, p=draws.weights)
-            starts += [from_draw(t, np.unique(rng.integers(draws.n_items, size=3))) for t in drawn]
-        cores = run_jobs(grow, starts, n_jobs, cells := 4 * by_item.size)
+            drawn = draws.codes[rng.choice(draws.n_draws, 64, p=draws.weights)]
+            cores += grown(drawn, rng.random(drawn.shape).argsort(axis=1) < 3)
         fruitless = 0
         while fruitless < 4:
-            cores = sorted(cores, key=lambda core: core[:2], reverse=True)[:8]
-            regrown = run_jobs(grow, [part_of(core[2]) for core in cores * 3], n_jobs, cells)
-            fruitless = 0 if max(core[:2] for core in regrown) > cores[0][:2] else fruitless + 1
+            cores = sorted(cores, key=_merit, reverse=True)[:8]
+            labels = np.array([core.labels for core in cores * 3])
+            regrown = grown(labels, rng.random(labels.shape) < rng.random((len(labels), 1)))
+            fruitless = 0 if max(map(_merit, regrown)) > _merit(cores[0]) else fruitless + 1
             cores += regrown
-    n_items, held, labels = max(cores, key=lambda core: core[:2])
-    labels = _restricted(labels, np.flatnonzero(labels != _OUT))
+    n_items, held, labels = max(cores, key=_merit)
+    labels[labels != _OUT] = as_partition(labels[labels != _OUT])
     return CredibleCore(
         labels=draws.by_item(labels, "cluster"),
         n_items=n_items,
@@ -94,13 +95,25 @@ def credible_core(
     )
 
 
-def _restricted(labels: Ints, items: Ints) -> Ints:
-    part = np.full(len(labels), _OUT)
-    part[items] = as_partition(labels[items])
-    return part
+class _Core(NamedTuple):
+    n_items: int
+    held: int  # the weight that agrees with it
+    labels: Ints
+
+
+def _merit(core: _Core) -> tuple[int, int]:
+    return core.n_items, core.held
 
 
 @kernel
+def _grow_each(by_item: Ints, weights: Ints, needed: int, cores: Ints) -> Ints:
+    held = np.empty(len(cores), np.int64)
+    for row in range(len(cores)):
+        held[row] = _grow(by_item, weights, needed, cores[row])
+    return held
+
+
+@subkernel
 def _grow(by_item: Ints, weights: Ints, needed: int, labels: Ints) -> int:
     """Add items to the core `labels` while `needed` weight agrees with it. Returns that weight.
 
@@ -110,17 +123,14 @@ def _grow(by_item: Ints, weights: Ints, needed: int, labels: Ints) -> int:
     n_items = len(labels)
     alive = weights.copy()
     anchors = np.empty(n_items, np.int64)  # an item of each cluster
-    n_clusters = held = 0
+    numbers = np.full(max(n_items, 256), _OUT)  # of the clusters, in the order of their anchors
+    n_clusters, held = 0, alive.sum()
     for i in range(n_items):
-        anchors[i] = _OUT
-    for i in range(n_items):
-        k = labels[i]
-        if k != _OUT and anchors[k] == _OUT:
-            anchors[k] = i
-            n_clusters += 1
-    for i in range(n_items):
-        k = labels[i]
-        if k != _OUT:
+        if labels[i] != _OUT:
+            if numbers[labels[i]] == _OUT:
+                numbers[labels[i]], anchors[n_clusters] = n_clusters, i
+                n_clusters += 1
+            k = labels[i] = numbers[labels[i]]
             held = _admit(by_item, alive, i, anchors[k], anchors[:k])
     bound = np.empty(n_items, np.int64)
     for i in range(n_items):

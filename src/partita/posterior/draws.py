@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from partita.partitions.labels import as_partition, canonical_rows
+from partita.partitions.labels import as_partition, byte_codes, canonical_rows
 from partita.posterior.probabilities import draw_labels
 from partita.posterior.sources import find_labels
 from partita.runtime.arrays import Floats, Ints
@@ -36,10 +36,6 @@ class Draws:
 
     Attributes
     ----------
-    labels
-        (draw, item), chains stacked. Each draw's labels run from 0, largest cluster first.
-    n_clusters
-        The number of clusters in each draw.
     weights
         The weight of each draw. They sum to 1.
     chain_lengths
@@ -69,11 +65,17 @@ class Draws:
         n_jobs: int | None = -1,
     ) -> None:
         raw = find_labels(labels, var)
-        self.labels, self.n_clusters = canonical_rows(raw.values, n_jobs)
+        # `codes` tie as `labels` do. They are put in order only when that is asked for.
+        codes = byte_codes(raw.values, n_jobs)
+        self.codes, self._n_clusters = (
+            canonical_rows(raw.values, n_jobs) if codes is None else (codes, None)
+        )
+        self._n_jobs = n_jobs
         self.chain_lengths = raw.chain_lengths
         self.items = raw.items
         self.source = raw.source
-        self.weights = self._normalised(np.ones(self.n_draws) if weights is None else weights)
+        equal = np.full(self.n_draws, 1 / self.n_draws)
+        self.weights = equal if weights is None else self._normalised(weights)
         self.traces = {
             name: self._per_draw(f"The trace {name!r}", values)
             for name, values in (traces or {}).items()
@@ -95,14 +97,24 @@ class Draws:
         return cls(draw_labels(probabilities, generator(random_state)), weights)
 
     @property
+    def labels(self) -> Ints:
+        """(draw, item), chains stacked. Each draw's labels run from 0, largest cluster first."""
+        return self._ordered()[0]
+
+    @property
+    def n_clusters(self) -> Ints:
+        """The number of clusters in each draw."""
+        return self._ordered()[1]
+
+    @property
     def n_draws(self) -> int:
         """The number of draws, over all chains."""
-        return self.labels.shape[0]
+        return self.codes.shape[0]
 
     @property
     def n_items(self) -> int:
         """The number of items that each draw partitions."""
-        return self.labels.shape[1]
+        return self.codes.shape[1]
 
     @property
     def n_chains(self) -> int:
@@ -135,6 +147,11 @@ class Draws:
             f"Draws({self.n_draws} draws of {self.n_items} items, "
             f"{self.n_chains} chain{'s' * (self.n_chains > 1)}, {clusters} clusters)"
         )
+
+    def _ordered(self) -> tuple[Ints, Ints]:
+        if self._n_clusters is None:
+            self.codes, self._n_clusters = canonical_rows(self.codes, self._n_jobs)
+        return self.codes, self._n_clusters
 
     def _per_draw(self, name: str, values: ArrayLike) -> Floats:
         try:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from partita.partitions.distance import distances
 from partita.partitions.losses import Loss, as_loss
 from partita.posterior.draws import as_draws
-from partita.posterior.problem import as_problem
 
 
 def expected_loss(
@@ -18,4 +18,5 @@ def expected_loss(
     """
     loss = as_loss(loss)
     draws = as_draws(draws, n_jobs)
-    return as_problem(draws, loss).expected_loss(draws.partition(labels), n_jobs)
+    each = distances(draws.codes, draws.partition(labels), loss.formula(draws.n_items), n_jobs)
+    return float((each * draws.weights).sum())

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.overlaps import cross, prepare_overlaps
+from partita.partitions.overlaps import cross_members, prepare_overlaps
 from partita.posterior.draws import Draws
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import kernel
@@ -63,7 +63,7 @@ def _match(draws: Ints, weights: Floats, labels: Ints, first: Ints, matches: Int
     taken = np.zeros(n_clusters, np.int64)
     order, size = np.zeros(n_items, np.int64), np.zeros(n_items, np.int64)
     for t in range(len(draws)):
-        n_cells = cross(cells, draws[t])
+        n_cells = cross_members(cells, draws[t])
         for cell in range(n_cells):
             size[cells.label[cell]] += cells.size[cell]
             order[cell] = ((n_items - cells.size[cell]) << 32) + cells.first[cell]

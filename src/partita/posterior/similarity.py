@@ -8,10 +8,11 @@ import pandas as pd
 from partita.partitions.distance import distances
 from partita.partitions.losses import VI
 from partita.posterior.draws import Draws, as_draws
+from partita.posterior.pairs import by_item, pair_counts
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import kernel
 from partita.runtime.memory import check_fits
-from partita.runtime.threads import blocks, run_jobs
+from partita.runtime.threads import blocks, run_jobs, run_on_rows
 
 _TILE = 32  # items
 
@@ -26,7 +27,7 @@ def similarity(draws: Any, n_jobs: int | None = -1) -> Any:
     [[1.0, 0.5, 0.0], [0.5, 1.0, 0.5], [0.0, 0.5, 1.0]]
     """
     draws = as_draws(draws, n_jobs)
-    matrix = similarity_matrix(draws.labels, draws.weights, n_jobs)
+    matrix = similarity_matrix(draws.codes, draws.weights, n_jobs)
     if draws.items is None:
         return matrix
     return pd.DataFrame(matrix, index=draws.items, columns=draws.items, copy=False)
@@ -80,38 +81,29 @@ def similarity_matrix(
     n_items = labels.shape[1]
     check_fits(
         f"The similarity matrix of {n_items:,} items",
-        8 * n_items**2 * copies,
+        (8 * copies + 2) * n_items**2,
         "Use estimate() with its default method, and its membership and certainty, which need no "
         "such matrix; or take the similarity of a sample of the items.",
     )
-    by_item = np.ascontiguousarray(labels.T)
-    unequal = weights if np.ptp(weights) else None
-    matrix = np.empty((n_items, n_items))
-    run_jobs(
-        lambda tile: _fill_rows(by_item, unequal, tile.start, tile.stop, matrix),
-        blocks(n_items, _TILE),
-        n_jobs,
-    )
+    items, matrix = by_item(labels, n_jobs), np.empty((n_items, n_items))
+    if weights.min() == weights.max():
+        counts, n = pair_counts(items, len(weights), n_jobs), float(len(weights))
+        run_on_rows(lambda rows: np.divide(counts[rows], n, out=matrix[rows]), matrix, n_jobs)
+    else:
+        run_jobs(
+            lambda tile: _weigh_pairs(items, weights, tile.start, tile.stop, matrix),
+            blocks(n_items, _TILE),
+            n_jobs,
+        )
+    matrix.flat[:: n_items + 1] = 1
     return matrix
 
 
 @kernel
-def _fill_rows(by_item: Ints, weights: Floats | None, start: int, stop: int, out: Floats) -> None:
-    n_items, n_draws = by_item.shape
-    for j in range(start, n_items):
+def _weigh_pairs(by_item: Ints, weights: Floats, start: int, stop: int, out: Floats) -> None:
+    for j in range(start, len(out)):
         for i in range(start, min(stop, j)):
             total = 0.0
-            if weights is None:
-                for begin in range(0, n_draws, 2**15):
-                    a, b = by_item[i, begin : begin + 2**15], by_item[j, begin : begin + 2**15]
-                    count = np.uint16(0)  # a narrow count puts many draws in a vector register
-                    for t in range(len(a)):
-                        count = np.uint16(count + (a[t] == b[t]))
-                    total += count
-                total /= n_draws
-            else:
-                for t in range(n_draws):
-                    total += weights[t] * (by_item[i, t] == by_item[j, t])
+            for t in range(len(weights)):
+                total += weights[t] * (by_item[i, t] == by_item[j, t])
             out[i, j] = out[j, i] = min(total, 1.0)
-    for i in range(start, stop):
-        out[i, i] = 1.0

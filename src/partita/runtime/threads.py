@@ -73,12 +73,15 @@ def run_jobs(
 
 
 def run_on_rows(
-    work: Callable[[slice], Result], matrix: NDArray[Any], n_jobs: int | None = -1
+    work: Callable[[slice], Result], matrix: NDArray[Any], n_jobs: int | None = -1, cost: float = 1
 ) -> list[Result]:
-    """Run `work` on blocks of a matrix's rows. The blocks do not depend on `n_jobs`."""
+    """Run `work` on blocks of a matrix's rows. The blocks do not depend on `n_jobs`.
+
+    `cost` is that of one cell, in about nanoseconds.
+    """
     n_rows, n_columns = matrix.shape
-    size = max(_BLOCK // n_columns, min(32, n_rows // 8))
-    return run_jobs(work, blocks(n_rows, size), n_jobs, matrix.size)
+    size = max(int(_BLOCK / (cost * n_columns)), min(32, n_rows // 8))
+    return run_jobs(work, blocks(n_rows, size), n_jobs, cost * matrix.size)
 
 
 def checkpoint() -> None:

@@ -5,14 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from partita.partitions.losses import ADDITIVE, ID, NID, Formula, loss_of
-from partita.partitions.overlaps import cross, cross_sums, own_sum, prepare_overlaps
+from partita.partitions.overlaps import own_sum, prepare_overlaps
 from partita.posterior.problem import Problem
-from partita.posterior.search.tables import Counts, Evidence, Pulls, empty_counts
+from partita.posterior.search.counts import Evidence, Group, Pulls
+from partita.posterior.search.dense_counts import BLOCK, DenseCounts, dense_counts
+from partita.posterior.search.pair_counts import PairCounts, pair_counts
+from partita.posterior.search.sparse_counts import SparseCounts, sparse_counts
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, kernel, signed, subkernel, unsigned
-from partita.runtime.lanes import N_LANES
+from partita.runtime.kernels import inplace, kernel, signed, subkernel
 
 NONE = -1
+
+Counts = DenseCounts | SparseCounts | PairCounts
+
+_MOST_DENSE_CLUSTERS = 48  # in a draw, on average
+_LARGEST_DENSE = 2**26  # cells, at 12 bytes each
 
 _TOTALS = np.dtype(
     [
@@ -32,12 +39,9 @@ class Candidate(NamedTuple):
 
     formula: Formula
     max_clusters: int
-    by_draw: Ints
     draws: Evidence
     counts: Counts
     weights: Floats
-    truth_sums: Floats  # P of the loss's formula, for each draw
-    joint_sums: Floats  # R, for each draw
     totals: Any  # one record of `_TOTALS`
     labels: Ints
     order: Ints  # in which items are visited: cluster by cluster, which keeps rows in the cache
@@ -51,20 +55,18 @@ class Candidate(NamedTuple):
 def new_candidate(problem: Problem, room: int) -> Candidate:
     """A candidate with labels for at least `room` clusters, yet to be given a partition."""
     n_draws, n_items = problem.labels.shape
-    width = -(-min(room, n_items + 1) // N_LANES) * N_LANES
-    f = problem.formula.f
+    width = -(-min(room, n_items + 1) // BLOCK) * BLOCK
+    f, weights = problem.formula.f, problem.weights if problem.pairs is None else np.ones(1)
     first_row = np.zeros(n_draws + 1, np.uint32)
     first_row[1:] = problem.n_clusters.cumsum()
-    by_item = np.empty((n_items, n_draws), problem.labels.dtype)
+    items = problem.laid_out(1).by_item
+    step, sums = f[1:] - f[:-1] - f[1], np.empty((2, len(weights)))
     return Candidate(
         formula=problem.formula,
         max_clusters=problem.max_clusters,
-        by_draw=problem.labels,
-        draws=Evidence(by_item, first_row, f, f[1:] - f[:-1] - f[1], 2 * problem.weights),
-        counts=empty_counts(int(first_row[-1]), width, n_items, n_draws),
-        weights=problem.weights,
-        truth_sums=np.empty(n_draws),
-        joint_sums=np.empty(n_draws),
+        draws=Evidence(problem.labels, items, first_row, f, step, 2 * weights, *sums),
+        counts=_quickest_table(problem, int(first_row[-1]), width),
+        weights=weights,
         totals=np.zeros(1, _TOTALS),
         labels=np.empty(n_items, np.int64),
         order=np.empty(n_items, np.int64),
@@ -76,12 +78,19 @@ def new_candidate(problem: Problem, room: int) -> Candidate:
     )
 
 
+def _quickest_table(problem: Problem, n_rows: int, width: int) -> Counts:
+    n_draws, n_items = problem.labels.shape
+    if problem.pairs is not None:
+        return pair_counts(problem.pairs, n_draws, width)
+    if n_rows <= _MOST_DENSE_CLUSTERS * n_draws and n_rows * width <= _LARGEST_DENSE:
+        return dense_counts(n_rows, width)
+    return sparse_counts(n_rows, width, n_draws, n_items)
+
+
 @subkernel
 def place(c: Candidate, labels: Ints) -> None:
     """Make the candidate the partition `labels`."""
     totals = c.totals[0]
-    if totals.n_clusters == 0:
-        transpose(c.by_draw, c.draws.by_item)
     c.counts.forget(totals.width)
     totals.n_clusters = totals.width = totals.vacancy = 0
     for k in range(len(c.sizes)):
@@ -91,31 +100,15 @@ def place(c: Candidate, labels: Ints) -> None:
     cells = prepare_overlaps(c.labels, len(labels))
     for position in range(len(labels)):
         c.order[position] = cells.members[position]
-    for t in range(len(c.weights)):
-        n_cells = cross(cells, c.by_draw[t])
-        c.truth_sums[t], c.joint_sums[t] = cross_sums(cells, n_cells, c.formula.f)
-        for cell in range(n_cells):
-            row = c.draws.first_row[t] + cells.label[cell]
-            c.counts.change(c.draws, t, row, signed(cells.cluster[cell]), signed(cells.size[cell]))
+    totals.work += c.counts.count_all(c.draws, cells)
     totals.own_sum = own_sum(cells, c.formula.f)
     totals.own_slope, totals.greatest_net_pull = 2 - c.formula.split_cost, c.formula.split_cost
-    totals.work += 2 * c.by_draw.size
-
-
-@inplace
-def transpose(by_draw: Ints, by_item: Ints) -> None:
-    """Copy labels, in strips that stay in the processor's cache."""
-    n_draws, n_items = by_draw.shape
-    for begin in range(0, n_draws, 64):
-        for i in range(n_items):
-            for t in range(unsigned(begin), unsigned(min(begin + 64, n_draws))):
-                by_item[i, t] = by_draw[t, i]
 
 
 @inplace
 def loss_in_draw(c: Candidate, t: int) -> float:
     """The candidate's loss if draw t is the truth."""
-    return loss_of(c.formula, c.truth_sums[t], c.totals[0].own_sum, c.joint_sums[t])
+    return loss_of(c.formula, c.draws.truth_sums[t], c.totals[0].own_sum, c.draws.joint_sums[t])
 
 
 @inplace
@@ -134,7 +127,7 @@ def linearise(c: Candidate) -> None:
         return
     h, q = _nudge(c), c.totals[0].own_sum
     for t in range(len(c.weights)):
-        split = loss_of(c.formula, c.truth_sums[t], q, c.joint_sums[t] - h)
+        split = loss_of(c.formula, c.draws.truth_sums[t], q, c.draws.joint_sums[t] - h)
         c.draws.slope[t] = c.weights[t] * max(split - loss_in_draw(c, t), 0.0) / h
     c.counts.reweigh(c.draws, c.totals[0].width)
     _renew_own_slope(c)
@@ -146,7 +139,7 @@ def _renew_own_slope(c: Candidate) -> None:
     totals, h = c.totals[0], _nudge(c)
     q, rise, slopes = totals.own_sum, 0.0, 0.0
     for t in range(len(c.weights)):
-        p, r = c.truth_sums[t], c.joint_sums[t] - h  # differences stay where r <= q
+        p, r = c.draws.truth_sums[t], c.draws.joint_sums[t] - h  # differences stay where r <= q
         rise += c.weights[t] * (loss_of(c.formula, p, q, r) - loss_of(c.formula, p, q - h, r))
         slopes += c.draws.slope[t]
     totals.own_slope, totals.greatest_net_pull = rise / h, slopes - rise / h
@@ -160,14 +153,9 @@ def _nudge(c: Candidate) -> float:
 @inplace
 def move(c: Candidate, i: int, target: int) -> None:
     """Put item i in cluster `target`, which is not its own."""
-    source, draws, step = c.labels[i], c.draws, c.draws.step
-    for t in range(len(c.weights)):
-        row = draws.first_row[t] + draws.by_item[i, t]
-        left = c.counts.change(draws, t, row, source, signed(-1))
-        joined = c.counts.change(draws, t, row, target, signed(1))
-        c.joint_sums[t] += step[joined - unsigned(1)] - step[left]
+    source, step = c.labels[i], c.draws.step
+    c.totals[0].work += c.counts.count_move(c.draws, i, source, target)
     c.totals[0].own_sum += step[c.sizes[target]] - step[c.sizes[source] - 1]
-    c.totals[0].work += 2 * len(c.weights)
     _leave(c, i, source)
     _enter(c, i, target)
     if c.formula.kind in (ID, NID):
@@ -175,8 +163,11 @@ def move(c: Candidate, i: int, target: int) -> None:
 
 
 @subkernel
-def expected_after(c: Candidate, items: Ints, target: int) -> float:
-    """The expected loss if `items` were all in `target`. This costs far less than moving them."""
+def rises_after(c: Candidate, items: Ints, target: int, rows: Ints) -> Floats:
+    """How the loss in each of the draws `rows` would rise if `items` were all in `target`.
+
+    This costs far less than moving them.
+    """
     f, sources = c.formula.f, np.empty(len(items), np.int64)
     for position in range(len(items)):
         sources[position] = c.labels[items[position]]
@@ -184,21 +175,13 @@ def expected_after(c: Candidate, items: Ints, target: int) -> float:
     q = c.totals[0].own_sum + f[c.sizes[target] + len(items)] - f[c.sizes[target]]
     for k in range(len(cells.start) - 1):
         q += f[c.sizes[k] - (cells.start[k + 1] - cells.start[k])] - f[c.sizes[k]]
-    for position in range(len(items)):
-        cells.members[position] = items[cells.members[position]]
-    total, unchanged, arrived = 0.0, signed(0), np.zeros(len(c.labels), np.int64)
-    for t in range(len(c.weights)):
-        r, first_row = c.joint_sums[t], c.draws.first_row[t]
-        for cell in range(cross(cells, c.by_draw[t])):
-            row, size = first_row + cells.label[cell], signed(cells.size[cell])
-            left = signed(c.counts.change(c.draws, t, row, signed(cells.cluster[cell]), unchanged))
-            joined = signed(c.counts.change(c.draws, t, row, target, unchanged))
-            joined += arrived[cells.label[cell]]
-            arrived[cells.label[cell]] += size
-            r += f[left - size] - f[left] + f[joined + size] - f[joined]
-        arrived[: c.draws.first_row[t + 1] - first_row] = 0
-        total += c.weights[t] * loss_of(c.formula, c.truth_sums[t], q, r)
-    return total
+    group = Group(items, cells, np.empty(len(items), c.draws.by_draw.dtype), rows)
+    rises = np.empty(len(rows))
+    c.totals[0].work += c.counts.sums_after(c.draws, group, target, rises)
+    for position, t in enumerate(rows):
+        after = loss_of(c.formula, c.draws.truth_sums[t], q, rises[position])
+        rises[position] = after - loss_in_draw(c, t)
+    return rises
 
 
 @inplace

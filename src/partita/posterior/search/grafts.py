@@ -3,7 +3,7 @@
 import numpy as np
 
 from partita.partitions.overlaps import cross, prepare_overlaps
-from partita.posterior.search.candidate import NONE, Candidate, expected_after, vacancy
+from partita.posterior.search.candidate import NONE, Candidate, rises_after, vacancy
 from partita.posterior.search.descent import Margins
 from partita.posterior.search.trials import FREE, Trial, conclude, include, leeway
 from partita.runtime.arrays import Ints
@@ -84,11 +84,28 @@ def _try_graft(
         return loss
     trial.tried[slot] = key
     if n_away > _FEW:
-        c.totals[0].work += n_away * len(c.weights) + len(c.labels)
+        c.totals[0].work += len(c.labels)
         worst = n_away * c.totals[0].own_slope * c.draws.step[c.sizes[target] + n_away // 2]
         allowed = leeway(c, budget) * worst * (n_away < _MANY)
-        if expected_after(c, trial.members[:n_away], target) > loss + allowed:
+        if _costs_over(c, trial, trial.members[:n_away], target, allowed):
             return loss
     for i in trial.members[:n_away]:
         include(c, trial, i, target)
     return conclude(c, m, trial, loss, FREE)
+
+
+@subkernel
+def _costs_over(c: Candidate, trial: Trial, items: Ints, target: int, allowed: float) -> bool:
+    """Whether the move would raise the loss by more than that. A sample of draws may settle it."""
+    n = len(trial.sample)
+    if n:
+        total = squares = 0.0
+        rises = rises_after(c, items, target, trial.sample)
+        for t in range(n):
+            total, squares = total + rises[t], squares + rises[t] ** 2
+        if total / n - 3 * np.sqrt(max(squares - total**2 / n, 0.0)) / n > allowed:
+            return True
+    total, rises = 0.0, rises_after(c, items, target, trial.every_draw)
+    for t in range(len(rises)):
+        total += c.weights[t] * rises[t]
+    return total > allowed

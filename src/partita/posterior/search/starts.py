@@ -23,6 +23,7 @@ from partita.runtime.kernels import inplace, kernel, signed
 from partita.runtime.threads import run_jobs
 
 TINY = 12  # items so few that starts cost next to nothing
+MOST_UNTHINNED = 2500  # items whose counts of pairs serve starts as quickly as a few draws do
 _SPREAD = np.array([2, 6, 0, 4, 7, 1, 5, 3])  # in which order evenly spaced draws become starts
 _PROBED = 64  # items by which draws are sorted into strata
 
@@ -40,11 +41,11 @@ def explore(problem: Problem, budget: float, rng: Generator, n_jobs: int | None)
     """Find optima on one or two samples of the draws, spending about `budget` on each."""
     n_draws, n_items = problem.labels.shape
     order = _strata(problem, rng)
+    whole = problem.pairs is not None and n_items <= MOST_UNTHINNED
     jobs = []
     for job in range(2 if problem.labels.size > 2**17 else 1):
-        few = problem.thinned(
-            256 if n_items <= TINY else min(max(24, n_draws // 12), 128), rng, order
-        )
+        n_few = 256 if n_items <= TINY else min(max(24, n_draws // 12), 128)
+        few = problem if whole else problem.thinned(n_few, rng, order)
         starts = problem.thinned(len(_SPREAD), rng, order).labels
         starts = starts[_SPREAD[len(starts) > _SPREAD]].astype(np.int64)
         if job == 0:  # VI may prefer one cluster, though no merge of two leads there
@@ -70,15 +71,15 @@ def _strata(problem: Problem, rng: Generator) -> Ints | None:
 def _explore(few: Problem, starts: Ints, budget: float) -> Findings:
     c = new_candidate(few, 2 * int(starts.max()) + 8)
     optima = np.empty((2 * len(starts), starts.shape[1]), np.int64)
-    losses = np.empty((2 * len(starts), len(few.weights)))
+    losses = np.empty((2 * len(starts), len(c.weights)))
     fewest = len(starts) if starts.shape[1] <= TINY else 3
     n = _descend_from_each(c, new_margins(c), new_trial(c), starts, fewest, budget, optima, losses)
     optima = canonical_rows(optima[:n])[0].astype(np.int64)
     if n == 1:
         return Findings(optima, optima, optima, starts)
-    order = (losses[:n] @ few.weights).argsort(kind="stable")
+    order = (losses[:n] @ c.weights).argsort(kind="stable")
     optima, gaps = optima[order], losses[order] - losses[order[0]]
-    close = (gaps @ few.weights) ** 2 <= 9 * (gaps**2 @ few.weights**2)  # three standard errors
+    close = (gaps @ c.weights) ** 2 <= 9 * (gaps**2 @ c.weights**2)  # three standard errors
     return Findings(optima, optima[close], optima[:1], starts)
 
 

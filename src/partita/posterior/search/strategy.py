@@ -18,7 +18,7 @@ from partita.posterior.search.candidate import (
 )
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
 from partita.posterior.search.grafts import try_grafts
-from partita.posterior.search.starts import TINY, explore
+from partita.posterior.search.starts import MOST_UNTHINNED, TINY, explore
 from partita.posterior.search.trials import (
     FREE,
     Trial,
@@ -34,6 +34,7 @@ from partita.runtime.threads import run_jobs
 
 _EASY = 3  # a landscape with more optima than this gets more work
 _NEAR_TIE = 4e-4  # as a share of the loss
+_MOST_PAIRED = 12_000  # items
 _MOST_WORK = 1e8  # on the optional trials of one polish
 
 
@@ -66,8 +67,12 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     """
     (n_draws, n_items), size = problem.labels.shape, problem.labels.size
     effort = 1 if problem.formula.kind == ADDITIVE else 5  # the other landscapes are more rugged
-    unit = effort * size * min(problem.n_clusters.sum() / n_draws + 2, 16.0)
+    n_clusters = problem.n_clusters.sum() / n_draws
+    unit = effort * size * min(n_clusters + 2, 16.0)
+    # Counting pairs takes time by the square of the items, and pays sooner the more clusters vie.
+    problem = problem.laid_out(n_jobs).paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
     optima, contenders, leaders, starts = explore(problem, unit / 2, rng, n_jobs)
+    problem = problem.paired(min(400 * optima[0].max(), _MOST_PAIRED), n_jobs)
     pool = optima[optima.any(axis=1)]
     rugged, tiny = len(pool) > _EASY, n_items <= TINY
     spare = starts[2 : 6 if rugged else 0]

@@ -26,6 +26,7 @@ from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import flag, inplace, signed
 
 _FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
+_QUANTILES = np.sort(np.arange(128) * (1 + 5**0.5) / 2 % 1)  # even, but with no period
 ONE = signed(1)
 FREE, HELD = flag(False), flag(True)
 
@@ -41,11 +42,13 @@ class Trial(NamedTuple):
     runner_up: Ints  # the best outcome of a large trial that was undone,
     runner_up_loss: Floats  # and its loss
     tried: Ints  # hashes of the grafts that were tried
+    every_draw: Ints
+    sample: Ints  # of the draws, by weight, where they are many
 
 
 def new_trial(c: Candidate) -> Trial:
     """An empty trial."""
-    n_items = len(c.labels)
+    n_items, n_draws = len(c.labels), len(c.weights)
     return Trial(
         items=np.empty(n_items, np.int64),
         origin=np.full(n_items, NONE),
@@ -55,6 +58,8 @@ def new_trial(c: Candidate) -> Trial:
         runner_up=np.zeros(n_items, np.int64),
         runner_up_loss=np.full(1, np.inf),
         tried=np.zeros(64 * len(c.sizes) + 1, np.int64),
+        every_draw=np.arange(n_draws),
+        sample=c.weights.cumsum()[:-1].searchsorted(_QUANTILES[: 128 * (n_draws >= 400)]),
     )
 
 
@@ -154,7 +159,7 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
             coupled = m.margin[j] < coupling
             if not coupled and (m.margin[j] >= most or m.margin[j] >= shift_for(c, m, j)):
                 continue
-            if coupled or n_before > _SMALL or _often_together(c, trial.items[0], j):
+            if coupled or n_before > _SMALL or c.counts.often_together(c.draws, trial.items[0], j):
                 include(c, trial, j, c.labels[j])
         m.shift[:] = 0.0
     return trial.length[0] > n_before
@@ -168,14 +173,6 @@ def _coupling(c: Candidate) -> float:
     totals = c.totals[0]
     slopes = totals.own_slope + totals.greatest_net_pull
     return 0.04 * slopes * c.draws.step[len(c.labels) // totals.n_clusters]
-
-
-@inplace
-def _often_together(c: Candidate, i: int, j: int) -> bool:
-    first, second, together = c.draws.by_item[i, :128], c.draws.by_item[j, :128], 0
-    for t in range(len(first)):
-        together += first[t] == second[t]
-    return 5 * together >= len(first)
 
 
 @inplace

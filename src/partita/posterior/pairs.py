@@ -1,0 +1,67 @@
+"""How many draws put each pair of items together, from labels laid out item by item."""
+
+import numpy as np
+
+from partita.runtime.arrays import Ints
+from partita.runtime.kernels import kernel, unsigned
+from partita.runtime.lanes import N_COMPARED, aligned_zeros, count_equal
+from partita.runtime.threads import blocks, run_jobs, run_on_rows
+
+_TILE = 32  # items
+_STRIP = 128
+
+
+def by_item(labels: Ints, n_jobs: int | None) -> Ints:
+    """Labels as (item, draw). Zeros pad each row to a multiple of `N_COMPARED` draws."""
+    n_draws, n_items = labels.shape
+    out = aligned_zeros((n_items, n_draws + -n_draws % N_COMPARED), labels.dtype)
+    if labels.dtype == np.uint8:
+        words = out.view(np.uint64)
+        run_on_rows(lambda items: _pack(labels, items.start, words[items]), out, n_jobs, 0.1)
+    else:
+        out[:, :n_draws] = labels.T
+    return out
+
+
+def pair_counts(by_item: Ints, n_draws: int, n_jobs: int | None) -> Ints:
+    """The N x N counts, with zeros on the diagonal."""
+    n_items = len(by_item)
+    out = np.empty((n_items, n_items), np.uint16 if n_draws < 2**16 else np.uint32)
+    run_jobs(
+        lambda items: _count(by_item, n_draws, items.start, items.stop, out),
+        blocks(n_items, max(_TILE, 2**25 // by_item.size)),
+        n_jobs,
+        n_items * by_item.size / 400,
+    )
+    return out
+
+
+@kernel
+def _pack(labels: Ints, first_item: int, words: Ints) -> None:
+    """Put an item's labels in eight draws into one word: far quicker than a byte at a time."""
+    packed = np.empty(_STRIP, np.uint64)
+    for begin in range(0, len(words), _STRIP):
+        strip = words[begin : begin + _STRIP]
+        for w in range(-(-len(labels) // 8)):
+            for i in range(len(strip)):
+                packed[i] = 0
+            for t in range(8 * w, min(8 * w + 8, len(labels))):
+                row, shift = labels[t, first_item + begin :], unsigned(8 * (t % 8))
+                for i in range(len(strip)):
+                    packed[i] |= unsigned(row[i]) << shift
+            for i in range(len(strip)):
+                strip[i, w] = packed[i]
+
+
+@kernel
+def _count(by_item: Ints, n_draws: int, start: int, stop: int, out: Ints) -> None:
+    n_items, n_padded = by_item.shape
+    for begin in range(start, stop, _TILE):
+        for j in range(begin, n_items):
+            for i in range(begin, min(begin + _TILE, stop, j)):
+                total = n_draws - n_padded
+                for t in range(0, n_padded, N_COMPARED):
+                    total += count_equal(by_item, i * n_padded + t, j * n_padded + t)
+                out[unsigned(i), unsigned(j)] = out[unsigned(j), unsigned(i)] = total
+    for i in range(start, stop):
+        out[i, i] = 0
