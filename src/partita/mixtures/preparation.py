@@ -16,6 +16,7 @@ from partita.mixtures.scaling import POWER_NAMES
 from partita.mixtures.ties import first_copies, independent_columns, rounding_steps
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.errors import InputError
+from partita.runtime.seeds import fixed_generator
 from partita.tables.table import Table
 
 _FEWEST_TO_TRANSFORM = 20
@@ -43,7 +44,7 @@ def prepare(data: Any, likelihood: Families, prior: Any, n_jobs: int | None) -> 
             "prior must be partita.DirichletProcess(), partita.PitmanYor() or "
             f"partita.MixtureOfFiniteMixtures(), not {prior!r}."
         )
-    rng = np.random.default_rng(0)  # so that the model does not depend on the sampler's seed
+    rng = fixed_generator()  # so that the model does not depend on the sampler's seed
     table, given = assign_families(data, likelihood)
     blocks = [_without_redundant_columns(block, table) for block in given]
     cells = [block.read(table) for block in blocks]

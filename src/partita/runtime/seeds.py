@@ -16,3 +16,8 @@ def generator(random_state: Seed) -> np.random.Generator:
     if random_state is None:
         return np.random.default_rng()
     return np.random.default_rng(check_count("The seed (random_state)", random_state, minimum=0))
+
+
+def fixed_generator() -> np.random.Generator:
+    """The same stream in every run, and not one from which a user's data was simulated."""
+    return np.random.default_rng(list(b"partita"))

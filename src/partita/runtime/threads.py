@@ -7,9 +7,9 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
 from math import inf
-from numbers import Integral
 from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from partita.runtime.errors import InputError
@@ -17,6 +17,7 @@ from partita.runtime.errors import InputError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_WHOLE = int | np.integer
 _BLOCK = 2**18  # cells: enough work to be worth a thread
 
 _abandoned: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
@@ -28,7 +29,7 @@ def n_threads(n_jobs: int | None) -> int:
     """The threads that `n_jobs` asks for: -1 is every core, -2 all but one, None is 1."""
     if n_jobs is None:
         return 1
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, _WHOLE) or n_jobs == 0:
         raise InputError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
     return int(n_jobs) if n_jobs > 0 else max(1, _n_cores() + 1 + int(n_jobs))
 
@@ -41,10 +42,11 @@ def run_jobs(
     The caller only waits, so Ctrl-C reaches it at once. Jobs then end at their next `checkpoint`.
     If all the jobs together touch few `cells`, the caller runs them itself.
     """
-    queue = list(enumerate(jobs))[::-1]
-    size = min(n_threads(n_jobs), len(queue))
+    jobs = list(jobs)
+    size = min(n_threads(n_jobs), len(jobs))
     if cells <= (_BLOCK if size > 1 else 16 * _BLOCK):
-        return [work(job) for _, job in reversed(queue)]
+        return list(map(work, jobs))
+    queue = list(enumerate(jobs))[::-1]
     results: dict[int, Result] = {}
     errors: dict[int, BaseException] = {}
     abandoned = _abandoned.get()

@@ -13,6 +13,7 @@ from partita.mixtures.humps.landscape import Landscape, survey
 from partita.mixtures.preparation import Prepared
 from partita.posterior.estimate import Estimate, outlying
 from partita.runtime.arrays import Floats, Ints
+from partita.runtime.seeds import fixed_generator
 
 # The fit to a flat top has ripples, which shrink as the cube root of its pieces' rows. A dip in log
 # density is clear if it is deeper than this many times that.
@@ -50,7 +51,7 @@ def _saddles(clusters: Landscape, density: Landscape) -> list[tuple[float, int, 
 
 def _landscapes(prepared: Prepared, best: Estimate) -> tuple[Landscape, Landscape]:
     """That of the estimate's clusters, and that of some draws' clusters all together."""
-    labels, draws, rng = np.array(best), best.draws, np.random.default_rng(0)
+    labels, draws, rng = np.array(best), best.draws, fixed_generator()
     chances: Floats = np.minimum(_ROWS_PER_CLUSTER / best.sizes, 1)[labels]
     rows = np.flatnonzero(rng.random(len(labels)) < chances)
     table = (*coordinates(prepared, rows, labels[rows], rng), 1 / chances[rows])

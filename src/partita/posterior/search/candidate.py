@@ -152,8 +152,10 @@ def _nudge(c: Candidate) -> float:
 
 @inplace
 def move(c: Candidate, i: int, target: int) -> None:
-    """Put item i in cluster `target`, which is not its own."""
+    """Put item i in cluster `target`."""
     source, step = c.labels[i], c.draws.step
+    if source == target:
+        return
     c.totals[0].work += c.counts.count_move(c.draws, i, source, target)
     c.totals[0].own_sum += step[c.sizes[target]] - step[c.sizes[source] - 1]
     _leave(c, i, source)
@@ -239,7 +241,6 @@ def walk(c: Candidate, partitions: Ints) -> Floats:
         place(c, partitions[0])
     for row in range(len(partitions)):
         for i in range(len(c.labels)):
-            if c.labels[i] != partitions[row, i]:
-                move(c, i, partitions[row, i])
+            move(c, i, partitions[row, i])
         losses[row] = expected(c)
     return losses

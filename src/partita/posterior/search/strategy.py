@@ -26,6 +26,7 @@ from partita.posterior.search.trials import (
     new_trial,
     try_kicks,
     try_merges,
+    try_pairs,
     try_scattering,
 )
 from partita.runtime.arrays import Ints
@@ -66,7 +67,7 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     Optional work is bounded by multiples of the size of the input, never by the clock.
     """
     (n_draws, n_items), size = problem.labels.shape, problem.labels.size
-    effort = 1 if problem.formula.kind == ADDITIVE else 5  # the other landscapes are more rugged
+    effort = 1 if problem.formula.kind == ADDITIVE else 7  # the other landscapes are more rugged
     n_clusters = problem.n_clusters.sum() / n_draws
     unit = effort * size * min(n_clusters + 2, 16.0)
     # Counting pairs takes time by the square of the items, and pays sooner the more clusters vie.
@@ -161,6 +162,7 @@ def _improve(
             last_graft = limit
             loss = try_scattering(c, m, trial, loss, limit)
         if loss == before:
+            loss = try_pairs(c, m, trial, loss)
             loss = try_grafts(c, m, trial, loss, limit, spare, limit)
         if loss < before:
             settle(c, m, DOUBTFUL)

@@ -11,6 +11,7 @@ from partita.posterior.search.candidate import (
     expected,
     list_members,
     move,
+    vacancy,
 )
 from partita.posterior.search.descent import (
     GAIN,
@@ -26,6 +27,7 @@ from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import flag, inplace, signed
 
 _FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
+_PAIRED = 8  # items
 _QUANTILES = np.sort(np.arange(128) * (1 + 5**0.5) / 2 % 1)  # even, but with no period
 ONE = signed(1)
 FREE, HELD = flag(False), flag(True)
@@ -70,8 +72,7 @@ def include(c: Candidate, trial: Trial, i: int, target: int) -> None:
         trial.origin[i] = c.labels[i]
         trial.items[trial.length[0]] = i
         trial.length[0] += 1
-    if c.labels[i] != target:
-        move(c, i, target)
+    move(c, i, target)
 
 
 @inplace
@@ -116,7 +117,7 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
     for i in trial.items[: trial.length[0]]:
         if keep:
             m.margin[i] = 0.0
-        elif c.labels[i] != trial.origin[i]:
+        else:
             move(c, i, trial.origin[i])
         trial.origin[i] = NONE
     trial.length[0] = 0
@@ -235,3 +236,37 @@ def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float
                     include(c, trial, j, rival)
                 loss = conclude(c, m, trial, loss, HELD)
     return loss
+
+
+@inplace
+def try_pairs(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
+    """Move each two of the most nearly tied items, under a loss that is not a sum.
+
+    There a move anywhere changes all prices, and which item follows it decides the outcome.
+    """
+    tied, n = trial.members, 0
+    for i in range(len(c.labels) * (c.formula.kind != ADDITIVE)):
+        if m.rival[i] != NONE and m.margin[i] < _coupling(c):
+            position, n = n, min(n + 1, _PAIRED)
+            while position and m.margin[tied[position - 1]] > m.margin[i]:
+                tied[position] = tied[position - 1]
+                position -= 1
+            tied[position] = i
+    for first in range(n):
+        own = c.labels[tied[first]]
+        _move_to_rival(c, m, tied[first])
+        for j in tied[first + 1 : n]:
+            theirs = c.labels[j]
+            _move_to_rival(c, m, j)
+            if expected(c) < loss - GAIN and c.totals[0].n_clusters <= c.max_clusters:
+                return expected(c)
+            move(c, j, theirs)
+        move(c, tied[first], own)
+    return loss
+
+
+@inplace
+def _move_to_rival(c: Candidate, m: Margins, i: int) -> None:
+    target = m.rival[i] if c.sizes[m.rival[i]] else vacancy(c)
+    if target != NONE:
+        move(c, i, target)
