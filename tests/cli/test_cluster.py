@@ -26,11 +26,24 @@ def test_the_readmes_first_command(tmp_path, capsys):
     assert summary["compare"]["adjusted_rand_index"] >= 0.93
     pd.testing.assert_frame_equal(rows[table.columns], table)
     assert rows["cluster"].isna().equals(table["body_mass_g"].isna())
+    assert "The clusters are separate" in printed
+    assert summary["n_groups"] == 3
+    assert rows["group"].equals(rows["cluster"])
     crossed = pd.crosstab(rows["species"], rows["cluster"])
     assert summary["compare"]["counts"] == {name: list(row) for name, row in crossed.iterrows()}
     model = partita.load(tmp_path / "out" / "posterior.nc")
     assert np.array_equal(model.labels_, rows["cluster"].fillna(-1))
     assert (model.predict(table) == model.labels_).mean() > 0.97
+
+
+def test_pieces_of_one_hump_are_one_group_and_an_input_called_group_is_kept(tmp_path, capsys):
+    table = pd.DataFrame(np.random.default_rng(0).random((600, 2)) - 0.5, columns=["x", "y"])
+    table.assign(group="a").to_csv(tmp_path / "flat.csv", index=False)
+    assert cluster(tmp_path / "flat.csv", tmp_path / "out", "--draws", "300") == 0
+    printed, rows = capsys.readouterr().out, pd.read_csv(tmp_path / "out" / "clusters.csv")
+    assert "among 600 rows, in 1 group." in printed
+    assert rows["cluster"].nunique() > 1
+    assert (set(rows["group"]), set(rows["group_input"])) == ({0}, {"a"})
 
 
 def test_a_short_run_says_first_that_it_has_not_converged(tmp_path, capsys):

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
+from scipy.signal import lfilter
 
 import partita
+from partita.posterior.mixing import rhat_and_ess
 
 FIRST, SECOND = [0, 0, 0, 1, 1, 1], [0, 1, 0, 1, 0, 1]
 
@@ -50,3 +53,13 @@ def test_a_samplers_own_trace_is_checked():
 
 def test_too_few_draws_are_not_judged_converged():
     assert not partita.diagnose([FIRST] * 5).converged
+
+
+@pytest.mark.parametrize("memory", [-0.6, 0, 0.7, 0.99])
+@pytest.mark.parametrize("shape", [(4, 1000), (2, 201), (3, 60)])
+def test_rhat_and_ess_are_those_of_arviz(memory, shape):
+    rng = np.random.default_rng(2)
+    trace = lfilter([1], [1, -memory], rng.normal(size=shape)) + 0.1 * rng.random((shape[0], 1))
+    for values in (trace, trace.round()):
+        expected = np.array([array_stats.rhat(values), array_stats.ess(values, method="bulk")])
+        assert rhat_and_ess(values) == pytest.approx(expected, rel=1e-9)

@@ -12,8 +12,8 @@ from distributed import LocalCluster
 from pandas.testing import assert_frame_equal
 
 from partita import CellError, InputError, Study, run_study
+from partita.io.writers import write_table
 from partita.studies import cluster, fingerprint, runner
-from partita.studies.tidy import write_table
 
 SOURCE = """
 import os, time

@@ -131,7 +131,7 @@ def cluster(
     sampled = run_chains(data, **parameters, rng=generator(common.seed), n_jobs=common.jobs)
     fit = fitted(sampled, clustering.estimate(sampled.draws, common))
     best = fit.estimate
-    findings = clustering.findings(best, fit.diagnostics, common)
+    findings = clustering.findings(best, fit.diagnostics, common, fit.notes["cluster_groups"])
     summary = {
         "n_rows": data.n_rows,
         **findings.summary,

@@ -1,5 +1,6 @@
 """From draws to a reported clustering: what `cluster` and `summarize` share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,11 @@ from partita.posterior.ball import CredibleBall, credible_ball
 from partita.posterior.core import credible_core
 from partita.posterior.diagnostics import Diagnostics
 from partita.posterior.draws import Draws
-from partita.posterior.estimate import METHODS, Estimate, estimate
+from partita.posterior.estimate import METHODS, Estimate, estimate, outlying
 from partita.posterior.representatives import representatives
 from partita.report.inputs import DOUBTFUL_BELOW, is_doubtful
 from partita.runtime.arrays import Bools
 from partita.runtime.errors import InputError, check_between, check_choice, check_count
-
-_LONE_SIZE = 2  # a cluster of at most so many items holds outliers...
-_LONE_AMONG = 20  # ...if there are at least so many items, most of them in larger clusters
 
 
 @dataclass(frozen=True)
@@ -81,8 +79,10 @@ class Clustering:
             draws, self._loss(), self.method, self.max_clusters, common.seed, common.jobs
         )
 
-    def findings(self, best: Estimate, diagnostics: Diagnostics, common: Common) -> Findings:
-        """All that is reported about `best` and its draws."""
+    def findings(
+        self, best: Estimate, diagnostics: Diagnostics, common: Common, groups: Sequence[int] = ()
+    ) -> Findings:
+        """All that is reported about `best`, its draws and, for a table, its clusters' `groups`."""
         draws, seed, jobs = best.draws, common.seed, common.jobs
         columns = {"cluster": np.array(best), "certainty": np.array(best.certainty)}
         ball = credible_ball(draws, best.labels, best.loss, self.level, jobs)
@@ -91,6 +91,10 @@ class Clustering:
             "credible_ball": _about_ball(ball),
             **_about_draws(draws, diagnostics),
         }
+        if groups:
+            columns["group"] = np.take(groups, columns["cluster"])
+            summary |= {"n_groups": max(groups) + 1, "group_sizes": np.bincount(columns["group"])}
+            summary["cluster_groups"] = groups
         if self.core:
             core = credible_core(draws, self.level, seed, jobs)
             columns["core"] = np.array(core.labels)
@@ -116,9 +120,7 @@ CLUSTERING = Clustering()
 
 def _about_clusters(best: Estimate) -> dict[str, Any]:
     labels, certainty, sizes = np.array(best), np.array(best.certainty), best.sizes
-    lone = sizes <= _LONE_SIZE
-    if len(labels) < _LONE_AMONG or 2 * sizes[lone].sum() >= len(labels):
-        lone[:] = False
+    lone = outlying(sizes)
     doubtful = is_doubtful(certainty)
     return {
         "n_items": len(labels),

@@ -132,6 +132,7 @@ def _of_clustering(
     return [
         *[verdict] * verdict.warning,
         replace(answer, text=wording.doubt(summary, noun).text, figures=[lead]),
+        *wording.groups(summary),
         *body,
         replace(wording.number_of_clusters(summary), figures=[counts] * varies),
         _ball(findings, noun),

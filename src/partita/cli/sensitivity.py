@@ -15,7 +15,7 @@ from partita.cli.options import COMMON, READING, Common, Reading
 from partita.cli.profiles import describe_notes
 from partita.cli.run import Result, Run
 from partita.cli.wording import counted, paragraph
-from partita.io.writers import write_clusters
+from partita.io.writers import write_clusters, write_table
 from partita.report.page import Section
 from partita.runtime.errors import ConvergenceWarning, check_between, check_choice
 from partita.studies import sensitivity as analysis
@@ -23,7 +23,6 @@ from partita.studies.refits import LOSSES
 from partita.studies.sensitivity import DEFAULT, Sensitivity
 from partita.studies.sensitivity_figures import chart
 from partita.studies.sensitivity_verdict import SURVIVES, count_main
-from partita.studies.tidy import write_table
 
 _RESULTS, _ROWS = "results.csv", "rows.csv"
 _MOST_CLUSTERS, _MOST_ROWS = 20, 10  # that are printed

@@ -11,12 +11,12 @@ from partita.cli import terminal
 from partita.cli.options import COMMON, Common
 from partita.cli.run import Result, Run
 from partita.cli.wording import counted, paragraph
+from partita.io.writers import write_table
 from partita.report.page import Chart, Section
 from partita.runtime.errors import InputError, check_count
 from partita.studies.catalogue import question
 from partita.studies.journal import Journal
 from partita.studies.runner import CellError, journal, run_study
-from partita.studies.tidy import write_table
 
 _RESULTS, _MEANS = "results.csv", "summary.csv"
 

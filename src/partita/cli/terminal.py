@@ -1,7 +1,6 @@
 """What the terminal shows: notices and progress on stderr, and text that stays text."""
 
 import contextvars
-import re
 import sys
 import threading
 import warnings
@@ -9,18 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from partita.report.text import printable
 from partita.runtime.errors import ConvergenceWarning
 from partita.runtime.progress import Advance, shown_on
-
-# Control characters but the line break, and those that reverse the direction of text.
-_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def show(text: str, stream: TextIO | None = None) -> None:
     """Print `text`, with control characters, and any that the stream cannot take, spelled out."""
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
-    print(_visible(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
     stream.flush()
 
 
@@ -33,7 +30,7 @@ def columns(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     """An indented table as text, with its first column to the left and the others to the right."""
     from rich.cells import cell_len
 
-    cells = [[_visible(str(cell)).replace("\n", " ") for cell in row] for row in [header, *rows]]
+    cells = [[printable(str(cell)).replace("\n", " ") for cell in row] for row in [header, *rows]]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     lines = []
     for first, *others in cells:
@@ -51,10 +48,6 @@ def reporting() -> Iterator[contextvars.Context]:
         warnings.simplefilter("default", ConvergenceWarning)
         warnings.showwarning = lambda message, *_, **__: notice(f"Warning: {message}")
         yield contextvars.copy_context()
-
-
-def _visible(text: str) -> str:
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 @contextmanager
@@ -76,7 +69,7 @@ def _progress_bars() -> Iterator[None]:
 
     @contextmanager
     def display(description: str, total: float | None) -> Iterator[Advance]:
-        bar = bars.add_task(_visible(description), total=total)
+        bar = bars.add_task(printable(description), total=total)
         try:
             yield lambda amount: bars.advance(bar, amount)
         finally:

@@ -10,6 +10,7 @@ import pandas as pd
 from partita.cli.terminal import columns
 from partita.posterior.diagnostics import MAX_RHAT, MIN_ESS
 from partita.report.page import Section
+from partita.report.text import shortened
 
 Summary = Mapping[str, Any]
 
@@ -22,6 +23,7 @@ def describe(summary: Summary, noun: str, remedy: str) -> str:
     answer = clusters(summary, noun)
     sections = [
         answer,
+        *groups(summary),
         doubt(summary, noun),
         ball(summary),
         number_of_clusters(summary),
@@ -84,11 +86,39 @@ def clusters(summary: Summary, noun: str, most: int = _MOST_CLUSTERS) -> Section
         last = summary["n_clusters"] - 1
         which = f"Cluster {last} is" if last == n_main else f"Clusters {n_main} to {last} are"
         notes.append(f"{which} the outliers: a lone {noun} or two.")
+    title = f"{found} among {counted(summary['n_items'], noun)}"
+    if summary.get("n_groups", n_main) < n_main:
+        title += f", in {counted(summary['n_groups'], 'group')}"
     return Section(
-        f"{found} among {counted(summary['n_items'], noun)}",
+        title,
         table=tabulated(["cluster", f"{noun}s", "stability", "certainty", "doubtful"], rows),
         note="\n\n".join(notes),
     )
+
+
+def groups(summary: Summary) -> list[Section]:
+    """Which of a table's clusters are only pieces of one hump, where it has several."""
+    main = summary.get("cluster_groups", [])[: summary["n_main_clusters"]]
+    if len(main) < 2:
+        return []
+    title, n_groups = "Are the clusters separate?", summary["n_groups"]
+    if n_groups == len(main):
+        return [Section(title, "The clusters are separate: the rows thin out between any two.")]
+    if n_groups == 1:
+        verdict = (
+            "These clusters may be only pieces of one population: the rows do not clearly thin out "
+            "between them. The column group of clusters.csv joins them all."
+        )
+        return [Section(title, verdict)]
+    rows = [
+        [g, f"{size:,}", shortened(" ".join(str(k) for k, of in enumerate(main) if of == g), 60)]
+        for g, size in enumerate(summary["group_sizes"][:_MOST_CLUSTERS])
+    ]
+    verdict = (
+        "Some clusters may be only pieces of one population: the rows do not clearly thin out "
+        "between them. The column group of clusters.csv joins them."
+    )
+    return [Section(title, verdict, tabulated(["group", "rows", "clusters"], rows))]
 
 
 def doubt(summary: Summary, noun: str) -> Section:

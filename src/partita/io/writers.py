@@ -1,4 +1,4 @@
-"""Write summary.json and clusters.csv."""
+"""Write summary.json, clusters.csv and results.csv."""
 
 import json
 import math
@@ -50,6 +50,16 @@ def write_clusters(
         file.write(_lines([_as_field(pa.array([name])) for name in [*names, *added]]))
         for block in blocks(len(rows), _CELLS_AT_A_TIME // (len(columns) + len(added))):
             file.write(_lines([_as_field(c[block]) for c in [*columns, *added.values()]]))
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """UTF-8, with numbers in full, missing values as empty cells, and text never a formula."""
+    header = [_as_field(pa.array([str(name)])) for name in table.columns]
+    columns = [
+        _as_field(pa.array(column if column.dtype.kind in "iuf" else column.astype("str")))
+        for _, column in table.items()
+    ]
+    path.write_bytes(_lines(header) + _lines(columns))
 
 
 def _rounded(numbers: np.ndarray) -> pa.Array:

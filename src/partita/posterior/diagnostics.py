@@ -8,6 +8,7 @@ import numpy as np
 from partita.partitions.distance import distances
 from partita.partitions.losses import VI
 from partita.posterior.draws import Draws, as_draws
+from partita.posterior.mixing import rhat_and_ess
 from partita.posterior.problem import as_problem
 from partita.posterior.search.strategy import descend
 from partita.runtime.arrays import Floats, Ints
@@ -69,25 +70,6 @@ def diagnose(draws: Any, n_jobs: int | None = -1) -> Diagnostics:
         rhat={name: rhat for name, (rhat, _) in found.items()},
         ess={name: round(float(ess * kish), 6) for name, (_, ess) in found.items()},
     )
-
-
-def rhat_and_ess(trace: Floats) -> tuple[float, float]:
-    """Of one trace, shaped (chain, draw)."""
-    from arviz_stats.base import array_stats
-
-    half = trace.shape[1] // 2
-    if half < 4:
-        return np.nan, np.nan
-    halves = np.concatenate([trace[:, :half], trace[:, -half:]])
-    if np.ptp(halves) == 0:
-        return 1.0, float(trace.size)
-    if not np.ptp(halves, axis=1).any():
-        return np.inf, float(len(trace))
-    # R-hat needs two chains. Two copies of one give the same halves, each twice.
-    chains = trace if len(trace) > 1 else np.repeat(trace, 2, axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):  # a folded trace may be constant
-        rhat = np.nanmax([array_stats.rhat(chains, method=way) for way in ("z_scale", "folded")])
-    return float(rhat), float(array_stats.ess(trace, method="bulk"))
 
 
 def _traces(draws: Draws, n_jobs: int | None) -> dict[str, Floats]:

@@ -67,6 +67,7 @@ class Draws:
         raw = find_labels(labels, var)
         # `codes` tie as `labels` do. They are put in order only when that is asked for.
         codes = byte_codes(raw.values, n_jobs)
+        self._n_clusters: Ints | None
         self.codes, self._n_clusters = (
             canonical_rows(raw.values, n_jobs) if codes is None else (codes, None)
         )

@@ -23,10 +23,10 @@ def by_item(labels: Ints, n_jobs: int | None) -> Ints:
     return out
 
 
-def pair_counts(by_item: Ints, n_draws: int, n_jobs: int | None) -> Ints:
+def pair_counts(by_item: Ints, n_draws: int, dtype: type, n_jobs: int | None) -> np.ndarray:
     """The N x N counts, with zeros on the diagonal."""
     n_items = len(by_item)
-    out = np.empty((n_items, n_items), np.uint16 if n_draws < 2**16 else np.uint32)
+    out: np.ndarray = np.empty((n_items, n_items), dtype)
     run_jobs(
         lambda items: _count(by_item, n_draws, items.start, items.stop, out),
         blocks(n_items, max(_TILE, 2**25 // by_item.size)),

@@ -1,6 +1,6 @@
 """What every method of estimation is given."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,11 @@ import pandas as pd
 from partita.partitions.distance import distances
 from partita.partitions.losses import Formula, Loss
 from partita.posterior.draws import Draws
-from partita.posterior.pairs import by_item, pair_counts
 from partita.runtime.arrays import Bools, Floats, Ints
 from partita.runtime.errors import InputError, check_count
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(NamedTuple):
     """Draws in canonical form with positive weights, a loss, and the most clusters allowed."""
 
     labels: Ints
@@ -22,22 +20,6 @@ class Problem:
     weights: Floats
     formula: Formula
     max_clusters: int
-    by_item: Ints | None = None  # see `pairs.py` for these two
-    pairs: Ints | None = None
-
-    def laid_out(self, n_jobs: int | None) -> "Problem":
-        """The same problem, with its labels item by item too."""
-        if self.by_item is not None:
-            return self
-        return replace(self, by_item=by_item(self.labels, n_jobs))
-
-    def paired(self, most_items: float, n_jobs: int | None) -> "Problem":
-        """With its counts of pairs too, if they are all that the loss needs, for so few items."""
-        n_draws, n_items = self.labels.shape
-        few = n_draws < 2**16 and n_items * max(256 / n_draws, 1) <= most_items
-        if self.pairs is None and few and self.formula.pairwise and not np.ptp(self.weights):
-            return replace(self, pairs=pair_counts(self.laid_out(n_jobs).by_item, n_draws, n_jobs))
-        return self
 
     def expected_loss(self, labels: Ints, n_jobs: int | None) -> float:
         """That of the partition `labels`, which is in canonical form."""

@@ -81,15 +81,16 @@ def similarity_matrix(
     n_items = labels.shape[1]
     check_fits(
         f"The similarity matrix of {n_items:,} items",
-        (8 * copies + 2) * n_items**2,
+        8 * n_items**2 * copies,
         "Use estimate() with its default method, and its membership and certainty, which need no "
         "such matrix; or take the similarity of a sample of the items.",
     )
-    items, matrix = by_item(labels, n_jobs), np.empty((n_items, n_items))
+    items, n_draws = by_item(labels, n_jobs), len(weights)
     if weights.min() == weights.max():
-        counts, n = pair_counts(items, len(weights), n_jobs), float(len(weights))
-        run_on_rows(lambda rows: np.divide(counts[rows], n, out=matrix[rows]), matrix, n_jobs)
+        matrix = pair_counts(items, n_draws, np.float64, n_jobs)
+        run_on_rows(lambda rows: np.divide(matrix[rows], n_draws, matrix[rows]), matrix, n_jobs)
     else:
+        matrix = np.empty((n_items, n_items))
         run_jobs(
             lambda tile: _weigh_pairs(items, weights, tile.start, tile.stop, matrix),
             blocks(n_items, _TILE),

@@ -6,11 +6,11 @@ import numpy as np
 
 from partita.partitions.losses import ADDITIVE, ID, NID, Formula, loss_of
 from partita.partitions.overlaps import own_sum, prepare_overlaps
-from partita.posterior.problem import Problem
 from partita.posterior.search.counts import Evidence, Group, Pulls
-from partita.posterior.search.dense_counts import BLOCK, DenseCounts, dense_counts
-from partita.posterior.search.pair_counts import PairCounts, pair_counts
-from partita.posterior.search.sparse_counts import SparseCounts, sparse_counts
+from partita.posterior.search.dense_counts import BLOCK, DenseCounts, dense_table
+from partita.posterior.search.layout import Layout
+from partita.posterior.search.pair_counts import PairCounts, pair_table
+from partita.posterior.search.sparse_counts import SparseCounts, sparse_table
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inplace, kernel, signed, subkernel
 
@@ -40,7 +40,7 @@ class Candidate(NamedTuple):
     formula: Formula
     max_clusters: int
     draws: Evidence
-    counts: Counts
+    counts: Any  # one of `Counts`
     weights: Floats
     totals: Any  # one record of `_TOTALS`
     labels: Ints
@@ -52,20 +52,19 @@ class Candidate(NamedTuple):
     pulls: Pulls
 
 
-def new_candidate(problem: Problem, room: int) -> Candidate:
+def new_candidate(layout: Layout, room: int) -> Candidate:
     """A candidate with labels for at least `room` clusters, yet to be given a partition."""
-    n_draws, n_items = problem.labels.shape
+    problem, (n_draws, n_items) = layout.problem, layout.problem.labels.shape
     width = -(-min(room, n_items + 1) // BLOCK) * BLOCK
-    f, weights = problem.formula.f, problem.weights if problem.pairs is None else np.ones(1)
+    f, weights = problem.formula.f, problem.weights if layout.pairs is None else np.ones(1)
     first_row = np.zeros(n_draws + 1, np.uint32)
     first_row[1:] = problem.n_clusters.cumsum()
-    items = problem.laid_out(1).by_item
     step, sums = f[1:] - f[:-1] - f[1], np.empty((2, len(weights)))
     return Candidate(
         formula=problem.formula,
         max_clusters=problem.max_clusters,
-        draws=Evidence(problem.labels, items, first_row, f, step, 2 * weights, *sums),
-        counts=_quickest_table(problem, int(first_row[-1]), width),
+        draws=Evidence(problem.labels, layout.by_item, first_row, f, step, 2 * weights, *sums),
+        counts=_quickest_table(layout, int(first_row[-1]), width),
         weights=weights,
         totals=np.zeros(1, _TOTALS),
         labels=np.empty(n_items, np.int64),
@@ -78,13 +77,13 @@ def new_candidate(problem: Problem, room: int) -> Candidate:
     )
 
 
-def _quickest_table(problem: Problem, n_rows: int, width: int) -> Counts:
-    n_draws, n_items = problem.labels.shape
-    if problem.pairs is not None:
-        return pair_counts(problem.pairs, n_draws, width)
+def _quickest_table(layout: Layout, n_rows: int, width: int) -> Counts:
+    n_draws, n_items = layout.problem.labels.shape
+    if layout.pairs is not None:
+        return pair_table(layout.pairs, n_draws, width)
     if n_rows <= _MOST_DENSE_CLUSTERS * n_draws and n_rows * width <= _LARGEST_DENSE:
-        return dense_counts(n_rows, width)
-    return sparse_counts(n_rows, width, n_draws, n_items)
+        return dense_table(n_rows, width)
+    return sparse_table(n_rows, width, n_draws, n_items)
 
 
 @subkernel

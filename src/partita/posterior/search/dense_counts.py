@@ -117,7 +117,7 @@ def _sum_gains(table: DenseCounts, draws: Evidence, i: int, first: int, pulls: F
         pulls[unsigned(first + lane)] = sums[lane]
 
 
-def dense_counts(n_rows: int, width: int) -> DenseCounts:
+def dense_table(n_rows: int, width: int) -> DenseCounts:
     """An empty table for `width` clusters, which is a multiple of `BLOCK`."""
     n_blocks = width // BLOCK
     gains = aligned_zeros((n_blocks, n_rows, N_LANES), np.float32)

@@ -93,7 +93,7 @@ class PairCounts(NamedTuple):
         return width
 
 
-def pair_counts(pairs: Ints, n_draws: int, width: int) -> PairCounts:
+def pair_table(pairs: Ints, n_draws: int, width: int) -> PairCounts:
     """An empty table for `width` clusters."""
     ties, unit = np.zeros((width, len(pairs)), np.int32), 2 / (n_draws * len(pairs) ** 2)
     return PairCounts(pairs, n_draws, unit, ties, np.zeros(1, np.int64))

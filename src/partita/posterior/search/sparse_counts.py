@@ -103,7 +103,7 @@ class SparseCounts(NamedTuple):
         return n_near
 
 
-def sparse_counts(n_rows: int, width: int, n_draws: int, n_items: int) -> SparseCounts:
+def sparse_table(n_rows: int, width: int, n_draws: int, n_items: int) -> SparseCounts:
     """An empty table for `width` clusters."""
     n_entries = min(n_rows * width, n_items * n_draws) + 2
     return SparseCounts(

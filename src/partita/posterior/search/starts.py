@@ -17,6 +17,7 @@ from partita.posterior.search.candidate import (
     place,
 )
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
+from partita.posterior.search.layout import Layout, laid_out
 from partita.posterior.search.trials import FREE, Trial, conclude, new_trial, try_merges
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inplace, kernel, signed
@@ -37,15 +38,15 @@ class Findings(NamedTuple):
     starts: Ints
 
 
-def explore(problem: Problem, budget: float, rng: Generator, n_jobs: int | None) -> Findings:
+def explore(layout: Layout, budget: float, rng: Generator, n_jobs: int | None) -> Findings:
     """Find optima on one or two samples of the draws, spending about `budget` on each."""
-    n_draws, n_items = problem.labels.shape
+    problem, (n_draws, n_items) = layout.problem, layout.problem.labels.shape
     order = _strata(problem, rng)
-    whole = problem.pairs is not None and n_items <= MOST_UNTHINNED
+    whole = layout.pairs is not None and n_items <= MOST_UNTHINNED
     jobs = []
     for job in range(2 if problem.labels.size > 2**17 else 1):
         n_few = 256 if n_items <= TINY else min(max(24, n_draws // 12), 128)
-        few = problem if whole else problem.thinned(n_few, rng, order)
+        few = layout if whole else laid_out(problem.thinned(n_few, rng, order))
         starts = problem.thinned(len(_SPREAD), rng, order).labels
         starts = starts[_SPREAD[len(starts) > _SPREAD]].astype(np.int64)
         if job == 0:  # VI may prefer one cluster, though no merge of two leads there
@@ -68,7 +69,7 @@ def _strata(problem: Problem, rng: Generator) -> Ints | None:
     return distances(part, reference, VI().formula(n_items)).argsort(kind="stable")
 
 
-def _explore(few: Problem, starts: Ints, budget: float) -> Findings:
+def _explore(few: Layout, starts: Ints, budget: float) -> Findings:
     c = new_candidate(few, 2 * int(starts.max()) + 8)
     optima = np.empty((2 * len(starts), starts.shape[1]), np.int64)
     losses = np.empty((2 * len(starts), len(c.weights)))

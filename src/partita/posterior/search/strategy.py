@@ -18,6 +18,7 @@ from partita.posterior.search.candidate import (
 )
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
 from partita.posterior.search.grafts import try_grafts
+from partita.posterior.search.layout import Layout, laid_out
 from partita.posterior.search.starts import MOST_UNTHINNED, TINY, explore
 from partita.posterior.search.trials import (
     FREE,
@@ -67,20 +68,20 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     Optional work is bounded by multiples of the size of the input, never by the clock.
     """
     (n_draws, n_items), size = problem.labels.shape, problem.labels.size
-    effort = 1 if problem.formula.kind == ADDITIVE else 7  # the other landscapes are more rugged
+    effort = 1 if problem.formula.kind == ADDITIVE else 5  # the other landscapes are more rugged
     n_clusters = problem.n_clusters.sum() / n_draws
     unit = effort * size * min(n_clusters + 2, 16.0)
     # Counting pairs takes time by the square of the items, and pays sooner the more clusters vie.
-    problem = problem.laid_out(n_jobs).paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
-    optima, contenders, leaders, starts = explore(problem, unit / 2, rng, n_jobs)
-    problem = problem.paired(min(400 * optima[0].max(), _MOST_PAIRED), n_jobs)
+    layout = laid_out(problem, n_jobs).paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
+    optima, contenders, leaders, starts = explore(layout, unit / 2, rng, n_jobs)
+    layout = layout.paired(min(400 * optima[0].max(), _MOST_PAIRED), n_jobs)
     pool = optima[optima.any(axis=1)]
     rugged, tiny = len(pool) > _EASY, n_items <= TINY
     spare = starts[2 : 6 if rugged else 0]
     budget = np.inf if tiny else min(unit * min(max(len(pool) / 4, 1), 3), _MOST_WORK)
 
     def polish(plans: list[_Plan]) -> _Outcome:
-        found = run_jobs(lambda plan: _polish(problem, plan), plans, n_jobs, 4 * size)
+        found = run_jobs(lambda plan: _polish(layout, plan), plans, n_jobs, 4 * size)
         return min(found, key=lambda one: one.best.loss)
 
     first, *others = _finalists(problem, contenders, n_jobs)
@@ -100,10 +101,11 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
         if tiny or (other.loss - slack < best.loss and _is_far(other.labels, best.labels))
     ]
     # Where two structures nearly tie, the details of each decide, so fresh starts are worth it.
-    if runner_up.loss <= best.loss * (1 + _NEAR_TIE) and size < _MOST_WORK / 16:
-        fresh = explore(problem, unit / 2, rng, n_jobs).optima
-        halves = np.array_split(fresh, 2)
-        plans += [_Plan(runner_up.labels, half, spare[:0], budget / 2) for half in halves]
+    tied = runner_up.loss <= best.loss * (1 + _NEAR_TIE)
+    if (tied or (rugged and effort > 1)) and size < _MOST_WORK / 16:
+        fresh = explore(layout, unit / 2, rng, n_jobs).optima
+        start = runner_up.labels if tied else best.labels
+        plans += [_Plan(start, half, spare[:0], budget / 2) for half in np.array_split(fresh, 2)]
     rival = polish(plans).best if plans else best
     return rival if rival.loss < best.loss - TIE else best
 
@@ -111,7 +113,7 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
 def descend(problem: Problem, labels: Ints) -> Optimum:
     """Go downhill from `labels`."""
     none = np.empty((0, len(labels)), np.int64)
-    return _polish(problem, _Plan(labels, none, none, 0.0)).best
+    return _polish(laid_out(problem), _Plan(labels, none, none, 0.0)).best
 
 
 def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[Optimum]:
@@ -126,10 +128,10 @@ def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[O
     return sorted(found, key=lambda one: one.loss)
 
 
-def _polish(problem: Problem, plan: _Plan) -> _Outcome:
+def _polish(layout: Layout, plan: _Plan) -> _Outcome:
     room = 3 * int(plan.labels.max()) + 2
     while True:
-        c = new_candidate(problem, room)
+        c = new_candidate(layout, room)
         trial = new_trial(c)
         loss = _improve(c, new_margins(c), trial, *plan)
         both, n_clusters = canonical_rows(np.array([c.labels, trial.runner_up]))

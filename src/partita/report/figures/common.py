@@ -9,14 +9,10 @@ from matplotlib.axes import Axes
 
 from partita.report.text import label
 from partita.runtime.arrays import Floats, Ints
+from partita.runtime.seeds import fixed_generator
 
 _FEWEST_SAMPLED = 10  # of a cluster's items
 _NARROW = 0.01  # as a share of the items
-
-
-def stream() -> np.random.Generator:
-    """Always the same numbers, but not those of a seed that may have simulated the data."""
-    return np.random.default_rng(list(b"figures"))
 
 
 def sampled(codes: Ints, budget: int) -> Ints:
@@ -28,7 +24,7 @@ def sampled(codes: Ints, budget: int) -> Ints:
     fewest = min(_FEWEST_SAMPLED, budget / len(sizes) / 2)
     chance = np.maximum(budget / len(items), fewest / np.maximum(sizes, 1))
     # Systematic sampling, so that each cluster gets its due to within one item.
-    items = items[np.argsort(codes[items] + stream().random(len(items)))]
+    items = items[np.argsort(codes[items] + fixed_generator().random(len(items)))]
     due = np.floor(0.5 + np.minimum(chance, 1)[codes[items]].cumsum())
     return np.sort(items[np.diff(due, prepend=0) > 0])
 

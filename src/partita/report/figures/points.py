@@ -9,11 +9,12 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from partita.report.colours import MARKERS, PALETTE, colour, marker
-from partita.report.figures.common import key, sampled, stream
+from partita.report.figures.common import key, sampled
 from partita.report.figures.plane import Direction, best_plane, directions
 from partita.report.inputs import Grouping, is_doubtful
 from partita.report.text import label
 from partita.runtime.arrays import Floats, Ints
+from partita.runtime.seeds import fixed_generator
 from partita.tables.table import Table
 
 _MOST_POINTS = 2000
@@ -29,7 +30,7 @@ def draw(ax: Axes, table: Table, grouping: Grouping, columns: Sequence[str] = ()
     plane = [named[name] for name in columns] or best_plane(available, codes)
     by_cluster = Direction(grouping.noun, codes.astype(float), grouping.names)
     across, up = [*plane, by_cluster][:2]
-    rng = stream()
+    rng = fixed_generator()
     x, y = _jittered(across, rng), _jittered(up, rng)
     shown = np.isfinite(x) & np.isfinite(y)
     rows, codes, x, y = rows[shown], codes[shown], x[shown], y[shown]
