@@ -134,3 +134,18 @@ def test_posterior_means_agree_with_bnpmix(name, prior, n_clusters, entropy):
     for trace, (mean, error) in [(draws.n_clusters, n_clusters), (entropies, entropy)]:
         batches = trace.reshape(40, -1).mean(axis=1)
         assert abs(trace.mean() - mean) < 4 * np.hypot(error, batches.std() / np.sqrt(40))
+
+
+def test_a_shape_that_follows_splits_and_merges_keeps_the_joint_distribution():
+    """As above, with guided proposals alone, so that only they move the shape."""
+    rng, prior, n = np.random.default_rng(2), partita.DirichletProcess(1.0), 3000
+    changes = []
+    for labels in prior.simulate(8, n, random_state=rng).labels.astype(int):
+        family, columns, hyper, _ = full_gaussian(labels, rng)
+        chain = Chain(Model((Block(family, ()),), prior), [columns], labels, rng)
+        chain.hyper[:] = hyper
+        moved = chain.run(1, 20, Schedule(False, 0.0, 2.0)).labels[0]
+        shapes = chain.hyper[[5, 8]] / np.take(hyper, [5, 8])
+        changes.append([len(set(moved)) - len(set(labels)), *np.log(shapes)])
+    assert (np.abs(np.mean(changes, axis=0)) < 4 * np.std(changes, axis=0) / np.sqrt(n)).all()
+    assert np.mean(np.array(changes)[:, 1] != 0) > 0.3

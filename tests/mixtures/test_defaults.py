@@ -159,3 +159,11 @@ def test_the_estimator_contract():
 def test_bad_options_are_named(options, message):
     with pytest.raises(partita.InputError, match=message):
         partita.sample(THREE, **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_clusters_that_differ_in_one_of_many_columns(seed):
+    x, side = np.random.default_rng(seed).normal(size=(300, 10)), np.arange(300) % 2
+    x[:, 3] += 5 * side
+    draws = partita.sample(x, n_draws=100, n_warmup=200, random_state=seed)
+    assert partita.distance(side, partita.estimate(draws, random_state=0), "ari") < 0.1

@@ -170,7 +170,8 @@ class MixtureOfFiniteMixtures(PartitionPrior):
     mean_components
         The mean of the geometric prior on the number of components 1, 2, ....
     concentration
-        The components' weights are Dirichlet(concentration, ..., concentration).
+        The components' weights are Dirichlet(concentration, ..., concentration). The higher it is,
+        the less readily a few rows in a cluster's tail become a cluster of their own.
 
     Examples
     --------
@@ -181,7 +182,7 @@ class MixtureOfFiniteMixtures(PartitionPrior):
     """
 
     mean_components: float = 5.0
-    concentration: float = 1.0
+    concentration: float = 4.0
 
     def __post_init__(self) -> None:
         check_between("mean_components", self.mean_components, 1, 1000, closed_high=True)

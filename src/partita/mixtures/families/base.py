@@ -74,6 +74,24 @@ class Likelihood(Protocol):
     def learn(self, stats: Floats, params: Floats, clusters: Ints, rng: Generator) -> None:
         """Update the hyperparameters, given the rows `clusters`. The parameters go stale."""
 
+    def cut(self, i: int, j: int, items: Ints, sides: Floats) -> bool:
+        """Guess which of the loaded `items` go with i (0) and which with j (1), if it has a way."""
+
+    def is_pooled(self) -> bool:
+        """Whether a hyperparameter is so tied to the partition that it should `follow` a move."""
+
+    def follow(
+        self, stats: Floats, clusters: Ints, left: Floats, right: Floats, sign: int
+    ) -> float:
+        """Map it to suit a split into `left` and `right` (sign 1), or their merge (-1).
+
+        The two maps are each other's inverse. Returns the log of the Jacobian times the ratio of
+        prior densities.
+        """
+
+    def turn_back(self) -> None:
+        """Undo the last `follow`."""
+
 
 class Family:
     """What `likelihood=` takes."""
@@ -130,14 +148,44 @@ class Product(NamedTuple):
         self.first.learn(stats, params, clusters, rng)
         self.second.learn(stats, params, clusters, rng)
 
+    def cut(self, i: int, j: int, items: Ints, sides: Floats) -> bool:
+        return self.first.cut(i, j, items, sides) or self.second.cut(i, j, items, sides)
+
+    def is_pooled(self) -> bool:
+        return self.first.is_pooled() or self.second.is_pooled()
+
+    def follow(
+        self, stats: Floats, clusters: Ints, left: Floats, right: Floats, sign: int
+    ) -> float:
+        first = self.first.follow(stats, clusters, left, right, sign)
+        return first + self.second.follow(stats, clusters, left, right, sign)
+
+    def turn_back(self) -> None:
+        self.first.turn_back()
+        self.second.turn_back()
+
 
 class Integrated:
-    """Methods for a likelihood that leaves missing cells out of its statistics."""
+    """Methods for a likelihood that treats each column alone: nothing to impute or to follow."""
 
     def is_incomplete(self, i: int) -> bool:
         return False
 
     def impute(self, params: Floats, i: int, rng: Generator) -> None:
+        pass
+
+    def cut(self, i: int, j: int, items: Ints, sides: Floats) -> bool:
+        return False
+
+    def is_pooled(self) -> bool:
+        return False
+
+    def follow(
+        self, stats: Floats, clusters: Ints, left: Floats, right: Floats, sign: int
+    ) -> float:
+        return 0.0
+
+    def turn_back(self) -> None:
         pass
 
 

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from partita.mixtures.families.base import learn_scalars, load_columns, propose_scalar
+from partita.mixtures.families.cuts import cut_in_two
 from partita.mixtures.families.linear_algebra import (
     add_gram,
     cholesky,
@@ -25,6 +26,7 @@ from partita.mixtures.families.linear_algebra import (
     solve_lower,
     solve_transposed,
 )
+from partita.mixtures.families.pooling import follow_scatter, restore_shape
 from partita.runtime import elementary
 from partita.runtime.arrays import Bools, Floats, Ints
 from partita.runtime.kernels import compiled_methods, inplace
@@ -145,6 +147,27 @@ class FullGaussian(NamedTuple):
                 _step_dof(self, params, clusters, rng)
             _draw_shape(self, params, clusters, rng)
         learn_scalars(self, stats, clusters, rng)
+
+    def cut(self, i: int, j: int, items: Ints, sides: Floats) -> bool:
+        cut_in_two(self.batch, self.data[i], self.data[j], len(items), sides)
+        return True
+
+    def is_pooled(self) -> bool:
+        return self.shape_dof > 0
+
+    def follow(
+        self, stats: Floats, clusters: Ints, left: Floats, right: Floats, sign: int
+    ) -> float:
+        if not self.is_pooled():
+            return 0.0
+        change = follow_scatter(self, stats, clusters, left, right, sign)
+        self.refresh()
+        return change
+
+    def turn_back(self) -> None:
+        if self.is_pooled():
+            restore_shape(self)
+            self.refresh()
 
     def refresh(self) -> None:
         d, factor = len(self.mean), self.hyper[DOF] if self.shape_dof else 1.0

@@ -127,7 +127,7 @@ class Gaussian(Family):
         else:
             missing = np.empty((0, d + 1), bool)
         hyper[LOG_DET_SCALE] = np.linalg.slogdet(scale * (hyper[DOF] if shape_dof else 1))[1]
-        scratch = (batch, np.zeros((d, d)), np.zeros((2, d)), np.zeros(d * d))
+        scratch = (batch, np.zeros((d, d)), np.zeros((3, d)), np.zeros(d * d))
         return FullGaussian(data, missing, *shared, shape.reshape(d, d), *learning, *scratch)
 
     def _scale_matrix(self, d: int) -> Floats:

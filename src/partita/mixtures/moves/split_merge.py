@@ -5,9 +5,11 @@ order, to either anchor's side, in proportion to that side's size and predictive
 their clusters are merged, and the chance of allocating them as they are enters the acceptance
 ratio. Predictive densities are renewed only between batches, so that they vectorise.
 
-A guided proposal first gives each side a head start, from a few rounds of k-means on some members.
-It depends on the members but not on their labels, as in Jain and Neal (2004), so the move stays
-exact. It finds separate clusters in many dimensions; the plain one merges overlapping clusters.
+A guided proposal first gives each side a head start, from a few rounds of k-means on some members,
+which half the time begin from the family's own `cut`. That depends on the members but not on their
+labels, as in Jain and Neal (2004), so the move stays exact. Hyperparameters that are tied to the
+partition `follow` it, and items are allocated under those of the merged state. It finds separate
+clusters in many dimensions; the plain proposal merges overlapping clusters.
 """
 
 import math
@@ -20,6 +22,7 @@ from partita.mixtures.state import (
     State,
     clear,
     close_cluster,
+    clusters,
     combine,
     log_cluster_term,
     open_cluster,
@@ -42,39 +45,77 @@ def split_or_merge(s: State, guided: bool, rng: Generator) -> None:
     first = int(rng.random() * n)
     second = (first + 1 + int(rng.random() * (n - 1))) % n
     i, j = signed(s.items[first]), signed(s.items[second])
-    left, right = signed(s.labels[i]), signed(s.labels[j])
-    threshold = math.log(rng.random() + 1e-300)
-    n_clusters, spare = s.counters[0].n_clusters, s.spare_stats
-    merging = left != right
-    floor = -np.inf
-    if merging:
-        floor = threshold + _log_split_odds(
-            s, s.stats[left], s.stats[right], s.sizes[left], s.sizes[right], n_clusters - 1
-        )
-        if floor > 0:  # no allocation is likelier than certain
-            return
+    needed = math.log(rng.random() + 1e-300)
+    if s.labels[i] == s.labels[j]:
+        accepted = _split(s, i, j, needed, guided, rng)
+    else:
+        accepted = _merge(s, i, j, needed, guided, rng)
+    if guided and not accepted:
+        s.likelihood.turn_back()
+
+
+@inplace
+def _split(s: State, i: int, j: int, needed: float, guided: bool, rng: Generator) -> bool:
+    """Part i and j, if the log acceptance ratio is above `needed`."""
+    k, left, right = signed(s.labels[i]), s.spare_stats[_ALLOCATED], s.spare_stats[_ALLOCATED + 1]
     members = s.members[: _shuffle_members(s, i, j, rng)]
-    _start_sides(s, i, j, members[: BATCH * guided])
-    log_proposal, n_right = _allocate(s, members, right if merging else -1, floor, rng)
-    if merging:
-        if log_proposal > floor:
-            combine(s.stats[left], s.stats[left], 1.0, s.stats[right])
-            s.sizes[left] += s.sizes[right]
-            close_cluster(s, right)
-            for item in members:
-                s.labels[item] = left
-            s.labels[j] = left
-        return
-    n_left = s.sizes[left] - n_right
-    odds = _log_split_odds(s, spare[_ALLOCATED], spare[_ALLOCATED + 1], n_left, n_right, n_clusters)
-    if odds - log_proposal > threshold:
-        right = s.labels[j] = open_cluster(s)
-        combine(s.stats[left], spare[_ALLOCATED], 0.0, spare[_ALLOCATED])
-        combine(s.stats[right], spare[_ALLOCATED + 1], 0.0, spare[_ALLOCATED + 1])
-        s.sizes[left], s.sizes[right] = n_left, n_right
-        for position in range(len(members)):
-            if s.sides[position]:
-                s.labels[members[position]] = right
+    _start_sides(s, i, j, members[: BATCH * guided], rng)
+    log_proposal, n_right = _allocate(s, members, signed(-1), -np.inf, rng)
+    n_left = s.sizes[k] - n_right
+    odds = _log_split_odds(s, left, right, n_left, n_right, s.counters[0].n_clusters)
+    if guided and s.likelihood.is_pooled():
+        odds += _follow(s, left, right, signed(1))
+    if not odds - log_proposal > needed:
+        return False
+    new = s.labels[j] = open_cluster(s)
+    combine(s.stats[k], left, 0.0, left)
+    combine(s.stats[new], right, 0.0, right)
+    s.sizes[k], s.sizes[new] = n_left, n_right
+    for position in range(len(members)):
+        if s.sides[position]:
+            s.labels[members[position]] = new
+    return True
+
+
+@inplace
+def _merge(s: State, i: int, j: int, needed: float, guided: bool, rng: Generator) -> bool:
+    """Join the clusters of i and j, if the log acceptance ratio is above `needed`."""
+    k, other = signed(s.labels[i]), signed(s.labels[j])
+    left, right, n_merged = s.stats[k], s.stats[other], s.counters[0].n_clusters - 1
+    floor = needed + _log_split_odds(s, left, right, s.sizes[k], s.sizes[other], n_merged)
+    if guided and s.likelihood.is_pooled():
+        floor -= _follow(s, left, right, signed(-1))
+    if not floor < 0:  # no allocation is likelier than certain
+        return False
+    members = s.members[: _shuffle_members(s, i, j, rng)]
+    _start_sides(s, i, j, members[: BATCH * guided], rng)
+    if not _allocate(s, members, other, floor, rng)[0] > floor:
+        return False
+    combine(left, left, 1.0, right)
+    s.sizes[k] += s.sizes[other]
+    close_cluster(s, other)
+    for item in members:
+        s.labels[item] = k
+    s.labels[j] = k
+    return True
+
+
+@inplace
+def _follow(s: State, left: Floats, right: Floats, sign: int) -> float:
+    """Let the hyperparameters follow. Returns what that adds to the log acceptance ratio."""
+    before = _proposed_evidence(s, left, right, sign)
+    change = s.likelihood.follow(s.stats, clusters(s), left, right, sign)
+    return change + _proposed_evidence(s, left, right, sign) - before
+
+
+@inplace
+def _proposed_evidence(s: State, left: Floats, right: Floats, sign: int) -> float:
+    """The log likelihood after a split (sign 1) or merge (-1), whose union is in `_SUM`."""
+    apart = s.likelihood.log_marginal(left) + s.likelihood.log_marginal(right)
+    total = sign * (apart - s.likelihood.log_marginal(s.spare_stats[_SUM]))
+    for k in clusters(s):
+        total += s.likelihood.log_marginal(s.stats[k])
+    return total
 
 
 @inplace
@@ -104,20 +145,23 @@ def _shuffle_members(s: State, i: int, j: int, rng: Generator) -> int:
 
 
 @inplace
-def _start_sides(s: State, i: int, j: int, guides: Ints) -> None:
+def _start_sides(s: State, i: int, j: int, guides: Ints, rng: Generator) -> None:
     """Put an anchor on each side, and share out the `guides` as the sides' head starts."""
     spare, odds = s.spare_stats, s.odds[0]
     for row in range(_SUM):
         clear(spare[row])
     s.likelihood.observe(spare[_ALLOCATED], i, 1.0)
     s.likelihood.observe(spare[_ALLOCATED + 1], j, 1.0)
-    for _ in range(4 if len(guides) else 0):
-        _renew_predictives(s)
-        _compare_sides(s, guides, odds)
+    s.likelihood.load_batch(guides)
+    was_cut = len(guides) > 0 and rng.random() < 0.5 and s.likelihood.cut(i, j, guides, odds)
+    for turn in range(4 - was_cut if len(guides) else 0):
+        if turn or not was_cut:
+            _renew_predictives(s)
+            _compare_sides(s, guides, odds)
         clear(spare[_HEAD_START])
         clear(spare[_HEAD_START + 1])
         for b in range(len(guides)):
-            s.likelihood.observe(spare[_HEAD_START + (odds[b] > 1)], signed(guides[b]), 1.0)
+            s.likelihood.observe(spare[_HEAD_START + (odds[b] >= 1)], signed(guides[b]), 1.0)
 
 
 @inplace
