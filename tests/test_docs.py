@@ -15,7 +15,8 @@ from partita.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(ROOT.glob("*.md")) + sorted(ROOT.glob("docs/*.md"))
-RUN = "README draws mixtures columns model-choice tutorial-table tutorial-draws tutorial-survey"
+RUN = """README draws mixtures columns model-choice sensitivity
+    tutorial-table tutorial-draws tutorial-survey"""
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 

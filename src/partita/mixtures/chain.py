@@ -66,7 +66,7 @@ class Chain:
         n_clusters = int(self.state.counters["n_clusters"][0])
         n_items = len(self.state.items)
         passes = n_clusters + 3 + 2 * schedule_for(n_items).plain
-        return passes * (n_items * (self.widths.item_cost + 12) + 4 * self.widths.cluster_cost)
+        return passes * (n_items * (self.widths.item_cost + 12) + 12 * self.widths.cluster_cost)
 
     def admit(self, items: Ints) -> None:
         """Go on with `items`, which include those in play so far."""

@@ -24,8 +24,9 @@ from partita.runtime.threads import n_threads, run_jobs
 _SEEDS = (1, 4, 10, 20)  # the numbers of clusters that chains start from
 _FEWEST_KEPT, _MOST_KEPT = 150, 1200  # draws per chain
 _MOST_LABELS = 2e8  # kept in all, unless that is too few draws
+_FAR_APART = 1.5  # chains with such an R-hat are stuck, and seldom agree in a few more doublings
 _SNAPSHOTS = 25  # per chain
-_TRIFLE, _COMFORT, _BUDGET = 2e8, 5e9, 6e10  # the usual `Effort`
+_TRIFLE, _COMFORT, _BUDGET = 2e8, 5e9, 1e11  # the usual `Effort`
 
 
 class Effort(NamedTuple):
@@ -175,7 +176,8 @@ def _until_converged(chains: "_Chains", effort: Effort) -> tuple[Draws, Diagnost
             draws = chains.draws()
             found = diagnose(draws, chains.n_jobs)
             ample = found.max_rhat <= 1.01 and found.min_ess >= 400
-            spent = 2 * work > effort.budget and n_kept * thin > _FEWEST_KEPT
+            budget = effort.budget / (4 if found.max_rhat > _FAR_APART else 1)
+            spent = 2 * work > budget and n_kept * thin > _FEWEST_KEPT
             if ample or spent or (found.converged and 2 * work > effort.comfort):
                 return draws, found
         if 2 * n_kept <= most_kept:
