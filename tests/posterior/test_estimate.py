@@ -177,3 +177,17 @@ def test_draws_with_many_clusters_and_rival_modes(seed):
         best = partita.estimate(labels, loss, random_state=seed)
         assert best.expected_loss == pytest.approx(partita.expected_loss(labels, best, loss))
         assert best.expected_loss <= min(partita.expected_loss(labels, m, loss) for m in modes)
+
+
+@pytest.mark.parametrize("loss", [partita.Triplet(), partita.VI(0.2)])
+def test_items_are_set_apart_where_clusters_outgrow_the_table(loss, monkeypatch):
+    rng = np.random.default_rng(3)
+    _, labels = noisy(rng, 200, 60, 3, astray=np.where(np.arange(200) < 120, 0.9, 0.05))
+    roomy = partita.estimate(labels, loss, random_state=0)
+    monkeypatch.setattr("partita.posterior.search.strategy._most_room", lambda problem: 16)
+    best = partita.estimate(labels, loss, random_state=0)
+    assert best.n_clusters > 50
+    assert best.expected_loss == pytest.approx(roomy.expected_loss, rel=0.01)
+    alone = np.where(np.eye(200, dtype=bool), 200, best.labels)
+    least = min(partita.expected_loss(labels, other, loss) for other in alone)
+    assert least >= best.expected_loss - 1e-12

@@ -123,11 +123,14 @@ def sweep(c: Candidate, m: Margins, everything: bool) -> int:
 
 @inplace
 def settle(c: Candidate, m: Margins, everything: bool) -> bool:
-    """Sweep until no item in doubt moves. Returns whether any did."""
-    moved = False
+    """Sweep until no item in doubt moves. Returns whether any did.
+
+    A candidate with no room for another cluster will be given more, so it gets only a few sweeps.
+    """
+    moved, n_cramped = False, 0
     linearise(c)
-    while sweep(c, m, everything and not moved):
-        moved = True
+    while n_cramped < 3 and sweep(c, m, everything and not moved):
+        moved, n_cramped = True, n_cramped + (vacancy(c) == NONE)
     return moved
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.labels import canonical_rows
+from partita.partitions.labels import as_partition, canonical_rows
 from partita.partitions.losses import ADDITIVE, TIE
 from partita.partitions.overlaps import cross, prepare_overlaps
 from partita.posterior.problem import Problem
@@ -19,6 +19,7 @@ from partita.posterior.search.candidate import (
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
 from partita.posterior.search.grafts import try_grafts
 from partita.posterior.search.layout import Layout, laid_out
+from partita.posterior.search.peeling import peeled
 from partita.posterior.search.starts import MOST_UNTHINNED, TINY, explore
 from partita.posterior.search.trials import (
     FREE,
@@ -59,7 +60,7 @@ class _Plan(NamedTuple):
 class _Outcome(NamedTuple):
     best: Optimum
     runner_up: Optimum  # the large trial that came closest to beating it
-    work: int
+    work: float
 
 
 def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Optimum:
@@ -129,17 +130,30 @@ def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[O
 
 
 def _polish(layout: Layout, plan: _Plan) -> _Outcome:
-    room = 3 * int(plan.labels.max()) + 2
+    """Improve the plan's partition, with ever more room for clusters while that is affordable."""
+    problem, room = layout.problem, 3 * int(plan.labels.max()) + 2
     while True:
         c = new_candidate(layout, room)
         trial = new_trial(c)
         loss = _improve(c, new_margins(c), trial, *plan)
         both, n_clusters = canonical_rows(np.array([c.labels, trial.runner_up]))
         labels, runner_up = both.astype(np.int64)
+        closest = Optimum(runner_up, trial.runner_up_loss[0])
         if n_clusters[0] < len(c.sizes):
-            closest = Optimum(runner_up, trial.runner_up_loss[0])
             return _Outcome(Optimum(labels, max(loss, 0.0)), closest, c.totals["work"][0])
-        plan, room = plan._replace(labels=labels), 4 * len(c.sizes)
+        most_room = _most_room(problem)
+        if room >= most_room:
+            labels = peeled(c.draws, problem.weights, problem.formula.split_cost, labels)
+            labels = as_partition(labels)
+            return _Outcome(Optimum(labels, problem.expected_loss(labels, 1)), closest, np.inf)
+        plan, room = plan._replace(labels=labels), int(min(4 * len(c.sizes), most_room))
+
+
+def _most_room(problem: Problem) -> float:
+    """The clusters that a table may have. Only a loss that is a sum can go on without one."""
+    if problem.formula.kind != ADDITIVE or problem.max_clusters < problem.labels.shape[1]:
+        return np.inf
+    return max(4 * int(problem.n_clusters.max()), 64, 1_500_000_000 // problem.labels.size)
 
 
 @kernel
