@@ -1,6 +1,6 @@
 """How often the groups of a default fit are the humps that made the table.
 
-    python benchmarks/groups.py [--replicates 20] [--only uniform]
+python benchmarks/groups.py [--replicates 20] [--only uniform]
 """
 
 import argparse

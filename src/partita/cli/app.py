@@ -1,6 +1,8 @@
 """Parse the command line, run the command, and turn whatever stops it into an exit status."""
 
+import atexit
 import functools
+import gc
 import os
 import sys
 import threading
@@ -28,6 +30,11 @@ _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `partita` with `argv`, or with the process's arguments, and return the exit status."""
+    if argv is None:
+        # Imports make a million objects that are not garbage. Checking them again and again, and
+        # once more at the end, would take a fifth of a short run.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     try:
         _run(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:

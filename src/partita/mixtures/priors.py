@@ -9,10 +9,10 @@ items in clusters of sizes n_1, ..., n_k,
 The sampler needs only s and V, so alpha is summed out and adds no autocorrelation.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
 
 from partita.posterior.draws import Draws
 from partita.runtime.arrays import Floats, Ints
@@ -203,7 +203,7 @@ def _normalised(log_weights: Floats) -> Floats:
 
 
 def _log_rising(x: Floats, n: int) -> Floats:
-    return gammaln(x + n) - gammaln(x)
+    return np.array([math.lgamma(first + n) - math.lgamma(first) for first in x.tolist()])
 
 
 def _break_sticks(n_items: int, alpha: float, s: float, rng: np.random.Generator) -> Ints:

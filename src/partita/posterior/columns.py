@@ -1,5 +1,6 @@
 """Find the labels in a table with a row for each draw, among a sampler's other columns."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -196,6 +197,7 @@ def _is_vector(family: Family) -> bool:
     return sum(len(set(along)) > 1 for along in zip(*map(_numbers, family), strict=False)) <= 1
 
 
+@functools.lru_cache(maxsize=2**16)
 def _numbers(index: str) -> tuple[int, ...]:
     parts = index.replace(",", ".").split(".")
     return tuple(map(int, parts)) if all(part.strip().isdecimal() for part in parts) else ()

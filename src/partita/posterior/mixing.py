@@ -1,10 +1,12 @@
 """Rank-normalised split R-hat and bulk effective sample size (Vehtari and others 2021).
 
-These are ArviZ's figures. Importing its code would take a quarter of a short command's time.
+These are ArviZ's figures. Importing its code, and SciPy's, would take a quarter of a short command's time.
 """
 
+import functools
+from statistics import NormalDist
+
 import numpy as np
-from scipy.special import ndtri
 
 from partita.runtime.arrays import Floats
 
@@ -28,8 +30,15 @@ def rhat_and_ess(trace: Floats) -> tuple[float, float]:
 def _normal_scores(values: Floats) -> Floats:
     """The normal quantiles of the ranks, with ties at their mean rank."""
     _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = ties.cumsum() - (ties - 1) / 2
-    return ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[places]
+    return _scores_by_half_rank(values.size)[2 * ties.cumsum() - ties - 1][places]
+
+
+@functools.lru_cache(maxsize=8)
+def _scores_by_half_rank(n: int) -> Floats:
+    """Blom's scores of the ranks 1, 1.5, ..., n."""
+    shares = (np.arange(2, n + 2) / 2 - 3 / 8) / (n + 1 / 4)
+    lower = np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
+    return np.concatenate([lower, -lower[-2::-1]])
 
 
 def _within_variance(chains: Floats) -> float:

@@ -16,7 +16,7 @@ def by_item(labels: Ints, n_jobs: int | None) -> Ints:
     n_draws, n_items = labels.shape
     out = aligned_zeros((n_items, n_draws + -n_draws % N_COMPARED), labels.dtype)
     if labels.dtype == np.uint8:
-        words = out.view(np.uint64)
+        labels, words = np.ascontiguousarray(labels), out.view(np.uint64)
         run_on_rows(lambda items: _pack(labels, items.start, words[items]), out, n_jobs, 0.1)
     else:
         out[:, :n_draws] = labels.T

@@ -1,10 +1,8 @@
 """A self-contained HTML page of sections: words, tables and charts."""
 
 import base64
-import gc
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from typing import TYPE_CHECKING, Any
@@ -51,20 +49,7 @@ class Section:
 
 def render(title: str, sections: Sequence[Section]) -> str:
     """The page. A chart that cannot be drawn costs a warning, and leaves its caption."""
-    with _no_collection():
-        return _template().render(title=title, sections=sections)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Matplotlib makes so many objects that looking for garbage would take a fifth of the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+    return _template().render(title=title, sections=sections)
 
 
 def _template() -> "Template":

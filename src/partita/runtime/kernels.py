@@ -17,7 +17,7 @@ import numpy as np
 import platformdirs
 from numba.extending import overload_method
 
-from partita.runtime.linking import PART, WHOLE
+from partita.runtime.linking import PART, WHOLE, enable_caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
@@ -44,14 +44,15 @@ _exposed: dict[str, int] = {}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    directory = _cache_directory() if function.__module__.startswith("partita.") else None
-    # Numba reads this setting when a function is decorated; other users of Numba keep their own.
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = directory or theirs
-    try:
-        return _compile(function, cache=directory is not None, pipeline_class=WHOLE)
-    finally:
-        numba.config.CACHE_DIR = theirs
+    compiled = _compile(function, pipeline_class=WHOLE)
+    if function.__module__.startswith("partita.") and (directory := _cache_directory()):
+        # Numba reads this setting only now; other users of Numba keep their own.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, directory
+        try:
+            enable_caching(compiled)
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return compiled
 
 
 def subkernel(function: Function) -> Function:

@@ -5,6 +5,8 @@ that, so a deep call tree is compiled many times over. Here an inner function st
 until a kernel links it in, which shortens the first run's wait. It is then private to that kernel,
 so LLVM can drop the fields of a large NamedTuple that it does not read, which shortens each call.
 
+Cached kernels are loaded without all that Numba imports in order to compile.
+
 This leans on Numba's internals, so a version that it has not been tested on uses Numba's own way.
 """
 
@@ -13,10 +15,12 @@ from typing import Any
 
 import numba
 from llvmlite.binding import Linkage
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
 
-_TESTED = {(0, 68)}
+_IS_TESTED = numba.version_info.short in {(0, 68)}
 
 
 class _Part(JITCodeLibrary):
@@ -40,6 +44,21 @@ class _Whole(JITCodeLibrary):
         super()._optimize_final_module()
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def enable_caching(dispatcher: Any) -> None:
+    """Keep a compiled function's machine code on disk."""
+    if _IS_TESTED:
+        dispatcher._cache = _Cache(dispatcher.py_func)
+    else:
+        dispatcher.enable_caching()
+
+
 def _compiler(library: type) -> type:
     class IntoLibrary(Compiler):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -47,7 +66,7 @@ def _compiler(library: type) -> type:
             self.state.library = library(self.state.targetctx.codegen(), library.__name__)
             self.state.library.enable_object_caching()
 
-    return IntoLibrary if numba.version_info.short in _TESTED else Compiler
+    return IntoLibrary if _IS_TESTED else Compiler
 
 
 PART, WHOLE = _compiler(_Part), _compiler(_Whole)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import gammaln
 
 from partita.mixtures.families.base import (
     BATCH,
@@ -58,6 +57,8 @@ class Poisson(Family):
         return Widths(2 * d, 2 * d, 1 + 2 * d, 200 * d, 20 * d)
 
     def bind(self, columns: Columns, place: Place) -> Any:
+        from scipy.special import gammaln
+
         data, hyper = columns.values, place.hyper
         d = data.shape[1]
         # Beyond this span, clusters would differ too little to tell apart.

@@ -33,7 +33,11 @@ def peeled(draws: Evidence, weights: Floats, split_cost: float, labels: Ints) ->
                 stay = 0.0
                 for t in range(len(weights) * (out[i] == k)):
                     stay += 2 * weights[t] * step[counts[first_row[t] + by_item[i, t]] - 1]
-                if out[i] == k and size > 1 and stay < (1 - slack) * (2 - split_cost) * step[size - 1]:
+                if (
+                    out[i] == k
+                    and size > 1
+                    and stay < (1 - slack) * (2 - split_cost) * step[size - 1]
+                ):
                     out[i], size = len(clusters.start) + i, size - 1
                     for t in range(len(weights)):
                         counts[first_row[t] + by_item[i, t]] -= 1
