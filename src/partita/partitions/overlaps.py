@@ -30,8 +30,9 @@ def prepare_overlaps(labels: Ints, n_other: int) -> Overlaps:
     n_items, n_clusters = len(labels), 0
     for i in range(n_items):
         n_clusters = max(n_clusters, labels[i] + 1)
-    space = np.zeros((8, max(n_items, n_clusters, n_other, 256) + 1), np.uint32)
+    space = np.empty((8, max(n_items, n_clusters, n_other, 256) + 1), np.uint32)
     members, start, column = space[0], space[1, : n_clusters + 1], space[2, :n_items]
+    start[:] = space[3] = 0
     n_copies = _COPIES if n_items > 256 * n_clusters else 1
     for i in range(n_items):
         start[labels[i]] += 1

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from partita.partitions.losses import ADDITIVE, ID, NID, Formula, loss_of
-from partita.partitions.overlaps import own_sum, prepare_overlaps
+from partita.partitions.overlaps import Overlaps, own_sum, prepare_overlaps
 from partita.posterior.search.counts import Evidence, Group, Pulls
 from partita.posterior.search.dense_counts import BLOCK, DenseCounts, dense_table
 from partita.posterior.search.layout import Layout
@@ -18,6 +18,7 @@ NONE = -1
 
 Counts = DenseCounts | SparseCounts | PairCounts
 
+_RUN = 2048  # items
 _MOST_DENSE_CLUSTERS = 48  # in a draw, on average
 _LARGEST_DENSE = 2**26  # cells, at 12 bytes each
 
@@ -44,7 +45,7 @@ class Candidate(NamedTuple):
     weights: Floats
     totals: Any  # one record of `_TOTALS`
     labels: Ints
-    order: Ints  # in which items are visited: cluster by cluster, which keeps rows in the cache
+    order: Ints  # in which items are visited
     sizes: Ints
     head: Ints  # each cluster's items form a doubly linked list
     following: Ints
@@ -97,11 +98,22 @@ def place(c: Candidate, labels: Ints) -> None:
     for i in range(len(labels) - 1, -1, -1):
         _enter(c, i, signed(labels[i]))
     cells = prepare_overlaps(c.labels, len(labels))
-    for position in range(len(labels)):
-        c.order[position] = cells.members[position]
+    _order_visits(cells, c.order)
     totals.work += c.counts.count_all(c.draws, cells)
     totals.own_sum = own_sum(cells, c.formula.f)
     totals.own_slope, totals.greatest_net_pull = 2 - c.formula.split_cost, c.formula.split_cost
+
+
+@subkernel
+def _order_visits(cells: Overlaps, order: Ints) -> None:
+    """Cluster by cluster within runs of items, so that both counts and items stay in the cache."""
+    next_member, n = cells.start.copy(), 0
+    for stop in range(_RUN, len(order) + _RUN, _RUN):
+        for k in range(len(cells.start) - 1):
+            while next_member[k] < cells.start[k + 1] and cells.members[next_member[k]] < stop:
+                order[n] = cells.members[next_member[k]]
+                next_member[k] += 1
+                n += 1
 
 
 @inplace
@@ -172,7 +184,10 @@ def rises_after(c: Candidate, items: Ints, target: int, rows: Ints) -> Floats:
     f, sources = c.formula.f, np.empty(len(items), np.int64)
     for position in range(len(items)):
         sources[position] = c.labels[items[position]]
-    cells = prepare_overlaps(sources, len(c.labels))
+    most_clusters = 0
+    for t in rows:
+        most_clusters = max(most_clusters, c.draws.first_row[t + 1] - c.draws.first_row[t])
+    cells = prepare_overlaps(sources, signed(most_clusters))
     q = c.totals[0].own_sum + f[c.sizes[target] + len(items)] - f[c.sizes[target]]
     for k in range(len(cells.start) - 1):
         q += f[c.sizes[k] - (cells.start[k + 1] - cells.start[k])] - f[c.sizes[k]]
