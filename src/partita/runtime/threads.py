@@ -82,6 +82,8 @@ def run_on_rows(
     `cost` is that of one cell, in about nanoseconds.
     """
     n_rows, n_columns = matrix.shape
+    if n_threads(n_jobs) and cost * matrix.size <= _BLOCK:
+        return [work(slice(0, n_rows))]
     size = max(int(_BLOCK / (cost * n_columns)), min(32, n_rows // 8))
     return run_jobs(work, blocks(n_rows, size), n_jobs, cost * matrix.size)
 
