@@ -82,7 +82,8 @@ def credible_core(
             cores = sorted(cores, key=_merit, reverse=True)[:8]
             labels = np.array([core.labels for core in cores * 3])
             regrown = grown(labels, rng.random(labels.shape) < rng.random((len(labels), 1)))
-            fruitless = 0 if max(map(_merit, regrown)) > _merit(cores[0]) else fruitless + 1
+            worthwhile = (cores[0].n_items + cores[0].n_items // 500, cores[0].held)
+            fruitless = 0 if max(map(_merit, regrown)) > worthwhile else fruitless + 1
             cores += regrown
     n_items, held, labels = max(cores, key=_merit)
     labels[labels != _OUT] = as_partition(labels[labels != _OUT])

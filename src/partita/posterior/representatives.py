@@ -17,6 +17,7 @@ from partita.runtime.seeds import Seed, generator
 from partita.runtime.threads import run_jobs
 
 _N_STARTS = 8
+_PROGRESS = 1e-4  # the share by which a round must lower the loss
 _DRAWS_PER_CENTRE = 128  # in each start
 
 
@@ -112,7 +113,7 @@ def _alternate(
     while True:
         losses = _losses(problem, centres, n_jobs)
         loss, nearest = losses.min(axis=0) @ problem.weights, losses.argmin(axis=0)
-        if loss > previous - TIE:
+        if loss > previous * (1 - _PROGRESS) - TIE:
             return centres
         previous, improved = loss, []
         for k in np.unique(nearest):
