@@ -1,6 +1,6 @@
 """Rank-normalised split R-hat and bulk effective sample size (Vehtari and others 2021).
 
-These are ArviZ's figures. Importing its code, and SciPy's, would take a quarter of a short command's time.
+These are ArviZ's figures. Importing its code would take a third of a short command's time.
 """
 
 import functools
