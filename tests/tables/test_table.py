@@ -115,3 +115,9 @@ def test_new_rows_are_read_by_a_saved_schema():
 def test_what_is_not_a_table_is_refused(data):
     with pytest.raises(InputError):
         as_table(data)
+
+
+def test_row_names_that_r_saved_twice_are_no_measurement():
+    kept = np.sort(rng.choice(500, N, replace=False)) + 1
+    assert [role_of(kept, name) for name in ("X", "X.1", "...1")] == ["row number"] * 3
+    assert role_of(rng.permutation(kept), "X") == "measurement"

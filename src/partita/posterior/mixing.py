@@ -14,9 +14,9 @@ from partita.runtime.arrays import Floats
 def rhat_and_ess(trace: Floats) -> tuple[float, float]:
     """Of one trace, shaped (chain, draw). Both are NaN if it is too short or has a NaN."""
     half = trace.shape[1] // 2
-    halves = np.concatenate([trace[:, :half], trace[:, -half:]])
-    if half < 4 or np.isnan(halves).any():
+    if half < 4 or np.isnan(trace).any():
         return np.nan, np.nan
+    halves = np.concatenate([trace[:, :half], trace[:, -half:]])
     if (halves == halves[0, 0]).all():
         return 1.0, float(trace.size)
     if (halves == halves[:, :1]).all():

@@ -10,6 +10,7 @@ Cached kernels are loaded without all that Numba imports in order to compile.
 This leans on Numba's internals, so a version that it has not been tested on uses Numba's own way.
 """
 
+import secrets
 from types import SimpleNamespace
 from typing import Any
 
@@ -45,6 +46,12 @@ class _Whole(JITCodeLibrary):
 
 
 class _Cache(FunctionCache):
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        # Numba numbers its files, so two processes could store different code under one name.
+        stem = self._impl.filename_base
+        self._cache_file._data_name = lambda _: f"{stem}.{secrets.token_hex(8)}.nbc"
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():

@@ -85,7 +85,7 @@ def _role_of_numbers(column: pd.Series, numbers: Floats) -> Column:
     if _are_whole(values):
         if _IDENTIFIER_NAME.search(column.name):
             return left_out(column, "identifier")
-        if _are_row_numbers(values):
+        if _are_row_numbers(values) or _are_saved_row_names(column.name, values):
             return left_out(column, "row number")
     return Column(column.name, "measurement")
 
@@ -114,6 +114,12 @@ def _are_row_numbers(values: Floats) -> bool:
     if n >= 15:
         return len(pd.unique(values)) == n
     return n >= 4 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _are_saved_row_names(name: str, values: Floats) -> bool:
+    """Whether they rise under the name that R gives to row names when it reads them back."""
+    named = re.fullmatch(r"X(\.\d+)?|\.\.\.\d+", name) is not None
+    return named and len(values) >= 10 and values[0] >= 1 and bool((np.diff(values) > 0).all())
 
 
 def _role_of_text(column: pd.Series) -> Column:
