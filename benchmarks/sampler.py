@@ -21,6 +21,7 @@ from posteriors import REFERENCE
 import partita
 
 N_CHAINS = 4
+LONGER = 3  # Partita's sweeps for each of BNPmix's: with fewer, agreement on 2,000 x 2 is luck
 
 
 def simulated(n_rows, n_columns, n_clusters, seed):
@@ -96,7 +97,7 @@ def main():
     for case, x, prior, n_kept in cases(options.seed):
         if options.cases and case not in options.cases:
             continue
-        ours, agreed = report(case, "Partita", *run_partita(x, prior, n_kept))
+        ours, agreed = report(case, "Partita", *run_partita(x, prior, LONGER * n_kept))
         peers = [
             report(case, method, *run_bnpmix(x, prior, n_kept, method, options.rscript))
             for method in (options.samplers if options.rscript else [])

@@ -266,3 +266,13 @@ def test_a_long_table_does_not_pass_for_two_items(tmp_path):
     wide.melt(ignore_index=False).rename_axis("draw").to_csv(tmp_path / "long.csv")
     with pytest.raises(InputError, match="pivot"):
         read_draws(tmp_path / "long.csv")
+
+
+def test_files_put_end_to_end_are_chains_without_their_warm_up(read):
+    def stan(rows):
+        table = FRAME.set_axis(NAMES, axis=1).iloc[rows].to_csv(index=False).split("\n")
+        return "\n".join(["# model = m", *table[:6], "# Adaptation terminated", *table[6:]])
+
+    found = read(stan(slice(25)) + stan(slice(25, 40)))
+    assert found.chain_lengths == (20, 10)
+    assert np.array_equal(found.labels, Draws(Z[[*range(5, 25), *range(30, 40)]]).labels)

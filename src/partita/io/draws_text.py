@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from partita.io.matrix import Line, parse_matrix
 from partita.io.spelling import is_word
 from partita.io.text import ragged, split, with_separator
 from partita.posterior.sources import in_array_columns
-from partita.posterior.variables import RawDraws, as_numbers
+from partita.posterior.variables import RawDraws, as_numbers, stack
 from partita.runtime.errors import InputError
 
 _COMMENT = re.compile(r"#($|[\s#])|```")
@@ -39,6 +40,9 @@ def in_text(text: str, var: str | None, options: TextOptions) -> RawDraws:
         text = re.sub(r"^\[([^][]*)\],?$", lambda row: row[1].replace("\n", " "), text, flags=re.M)
     text, separator = with_separator(text, options.separator, prose=False)
     lines, comments, n_titles = _lines(text, separator)
+    if options.header is not False and (files := _joined_files(text, lines, separator)):
+        chains = [in_text(file, var, options) for file in files]
+        return stack(chains, [f"part {number}" for number in range(1, len(chains) + 1)])
     first = _cells(lines[0].text, separator)
     first_row = parse_matrix(lines[:1], separator)
     body = parse_matrix(lines[1:], separator) if lines[1:] else np.empty((0, len(first)))
@@ -84,6 +88,16 @@ def _lines(text: str, separator: str) -> tuple[list[Line], list[Line], int]:
     while n_titles < len(lines) - 1 and _is_title(lines[n_titles].text, lines[-1].text, separator):
         n_titles += 1
     return lines[n_titles:], comments, n_titles
+
+
+def _joined_files(text: str, lines: list[Line], separator: str) -> list[str]:
+    """The files that were put end to end, where a header above numbers comes again."""
+    starts = [line.number - 1 for line in lines if line.text == lines[0].text]
+    worded = [any(map(is_word, _cells(line.text, separator))) for line in lines[:2]]
+    if len(starts) == 1 or worded != [True, False]:
+        return []
+    rows = text.split("\n")
+    return ["\n".join(rows[: starts[0]] + rows[a:b]) for a, b in pairwise([*starts, len(rows)])]
 
 
 def _is_title(line: str, last: str, separator: str) -> bool:
