@@ -93,8 +93,8 @@ def _lines(text: str, separator: str) -> tuple[list[Line], list[Line], int]:
 def _joined_files(text: str, lines: list[Line], separator: str) -> list[str]:
     """The files that were put end to end, where a header above numbers comes again."""
     starts = [line.number - 1 for line in lines if line.text == lines[0].text]
-    worded = [any(map(is_word, _cells(line.text, separator))) for line in lines[:2]]
-    if len(starts) == 1 or worded != [True, False]:
+    cells = (line.text.replace('"', "").split(separator) for line in lines[:2])
+    if len(starts) == 1 or [any(map(is_word, row)) for row in cells] != [True, False]:
         return []
     rows = text.split("\n")
     return ["\n".join(rows[: starts[0]] + rows[a:b]) for a, b in pairwise([*starts, len(rows)])]
