@@ -135,7 +135,7 @@ def test_a_wrong_prior_is_sampled_as_it_is_described(family, name, log_evidence)
         ]
     )
     drawn = refits.refit(wrong[name], run, np.random.default_rng(1), n_draws=3000)
-    counts, ess = drawn.draws.n_clusters, refits.diagnostics_of(drawn).ess["n_clusters"]
+    counts, ess = drawn.draws.n_clusters, drawn.diagnosed(1).ess["n_clusters"]
     exact = np.average(partitions.max(axis=1) + 1, weights=weights)
     assert counts.mean() == pytest.approx(exact, abs=4 * counts.std() / np.sqrt(ess))
 

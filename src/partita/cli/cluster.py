@@ -95,7 +95,7 @@ class Modelling:
         return families
 
 
-_MODELLING = Modelling()
+MODELLING = Modelling()
 
 
 def cluster(
@@ -104,7 +104,7 @@ def cluster(
     *,
     compare: str | None = None,
     columns: Columns = COLUMNS,
-    model: Modelling = _MODELLING,
+    model: Modelling = MODELLING,
     clustering: Clustering = CLUSTERING,
     reading: Reading = READING,
     common: Common = COMMON,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from partita.cli import terminal
-from partita.cli.cluster import Modelling
+from partita.cli.cluster import MODELLING, Modelling
 from partita.cli.columns import COLUMNS, Columns, describe_roles, roles
 from partita.cli.options import COMMON, READING, Common, Reading
 from partita.cli.profiles import describe_notes
@@ -26,7 +26,6 @@ from partita.studies.sensitivity_verdict import SURVIVES, count_main
 
 _RESULTS, _ROWS = "results.csv", "rows.csv"
 _MOST_CLUSTERS, _MOST_ROWS = 20, 10  # that are printed
-_MODELLING = Modelling()
 
 
 def sensitivity(
@@ -36,7 +35,7 @@ def sensitivity(
     loss: str = "vi",
     level: float = 0.95,
     columns: Columns = COLUMNS,
-    model: Modelling = _MODELLING,
+    model: Modelling = MODELLING,
     reading: Reading = READING,
     common: Common = COMMON,
 ) -> Result:

@@ -10,7 +10,7 @@ from partita.mixtures.humps.groups import group_clusters
 from partita.mixtures.predictive import Predictive, predictive_of
 from partita.mixtures.profiles import profile_of
 from partita.mixtures.sampler import Run
-from partita.posterior.diagnostics import Diagnostics, diagnose
+from partita.posterior.diagnostics import Diagnostics
 from partita.posterior.estimate import Estimate
 from partita.runtime.arrays import Bools
 
@@ -35,7 +35,7 @@ def fitted(run: Run, best: Estimate) -> Fitted:
     return Fitted(
         estimate=best,
         clustered=clustered,
-        diagnostics=run.diagnostics or diagnose(run.draws, best.n_jobs),
+        diagnostics=run.diagnosed(best.n_jobs),
         predictive=predictive_of(run, np.array(best)),
         profile=profile_of(prepared.table, prepared.rows, best),
         notes={

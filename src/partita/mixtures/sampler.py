@@ -56,6 +56,10 @@ class Run:
     cost: float  # of a sweep, at the end
     diagnostics: Diagnostics | None
 
+    def diagnosed(self, n_jobs: int | None) -> Diagnostics:
+        """The diagnostics that ended the run, or else new ones."""
+        return self.diagnostics or diagnose(self.draws, n_jobs)
+
 
 def sample(
     table: Any,

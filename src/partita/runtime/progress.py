@@ -17,8 +17,8 @@ def task(description: str, total: float | None = None) -> AbstractContextManager
 
 
 @contextmanager
-def shown_on(display: Display) -> Iterator[None]:
-    """Send the tasks begun in this context to `display`."""
+def shown_on(display: Display | None) -> Iterator[None]:
+    """Send the tasks begun in this context to `display`, or to none."""
     token = _display.set(display)
     try:
         yield

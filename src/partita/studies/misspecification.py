@@ -14,7 +14,7 @@ from partita.report.page import Chart, Section
 from partita.runtime.arrays import Floats, Ints
 from partita.studies.display import crossed
 from partita.studies.question import Question
-from partita.studies.refits import LOSSES, brief_estimate, brief_fit, diagnostics_of, refit, thinned
+from partita.studies.refits import LOSSES, brief_estimate, brief_fit, refit, thinned
 from partita.studies.result import StudyResult
 from partita.studies.sensitivity_figures import count_axis, dots
 from partita.studies.study import Row, Study, grid
@@ -70,7 +70,7 @@ def _scores(run: Run, truth: Ints, known: Ints, rng: Generator) -> list[Row]:
             "vi_to_truth": distance(truth, labels),
             "loss_to_truth": distance(truth, labels, loss),
             "covered": truth in credible_ball(draws, labels, loss, n_jobs=1),
-            "converged": diagnostics_of(run).converged,
+            "converged": run.diagnosed(1).converged,
         }
         for loss, labels in estimates.items()
     ]

@@ -9,7 +9,6 @@ from partita.mixtures.preparation import Prepared
 from partita.mixtures.priors import PartitionPrior
 from partita.mixtures.sampler import Effort, Run, run_prepared
 from partita.partitions.losses import as_loss
-from partita.posterior.diagnostics import Diagnostics, diagnose
 from partita.posterior.draws import Draws
 from partita.posterior.problem import as_problem
 from partita.posterior.search.strategy import descend, search
@@ -63,11 +62,6 @@ def refit(
     watched = replace(prepared, model=replace(prepared.model, prior=prior))
     effort = Effort(0, 0, max(first.cost * first.n_sweeps, work))
     return run_prepared(watched, n_draws, n_warmup, first.draws.n_chains, rng, 1, effort)
-
-
-def diagnostics_of(run: Run) -> Diagnostics:
-    """Those that ended the run, or else new ones."""
-    return run.diagnostics or diagnose(run.draws, 1)
 
 
 def thinned(draws: Draws) -> Draws:

@@ -1,6 +1,5 @@
 """Whether another prior or model would change a table's clusters."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from partita.mixtures.sampler import Run, run_chains, warn_unless_converged
 from partita.partitions.distance import distance
 from partita.partitions.losses import as_loss
 from partita.posterior.ball import CredibleBall, credible_ball
-from partita.posterior.diagnostics import Diagnostics, diagnose
+from partita.posterior.diagnostics import Diagnostics
 from partita.posterior.estimate import Estimate, estimate
 from partita.posterior.expected import expected_loss
 from partita.runtime import progress
@@ -26,7 +25,6 @@ from partita.studies.refits import (
     LOSSES,
     Shattered,
     brief_estimate,
-    diagnostics_of,
     is_crowded,
     refit,
     thinned,
@@ -125,7 +123,7 @@ def sensitivity(
     check_between("level", level, 0, 1, closed_high=True)
     rng = generator(random_state)
     first = run_chains(table, likelihood, prior, n_draws, n_warmup, n_chains, rng, n_jobs)
-    diagnostics = first.diagnostics or diagnose(first.draws, n_jobs)
+    diagnostics = first.diagnosed(n_jobs)
     warn_unless_converged(diagnostics, first.n_sweeps)
     best = estimate(first.draws, loss, random_state=random_state, n_jobs=n_jobs)
     bests = {name: best if name == loss else _under(name, best, random_state) for name in LOSSES}
@@ -134,7 +132,7 @@ def sensitivity(
     settings = settings_for(first)
 
     def fit(job: tuple[Setting, Generator]) -> _Fit | None:
-        with progress.shown_on(lambda *_: nullcontext(lambda amount: None)):
+        with progress.shown_on(None):
             found = _fit(*job, first, default, n_draws, n_warmup)
         advance(1)
         return found
@@ -176,7 +174,7 @@ def _fit(
         return None
     draws = thinned(run.draws)
     labels = {loss: brief_estimate(draws, loss, default.labels[loss], rng) for loss in LOSSES}
-    return _Fit(labels, run.draws.n_clusters.mean(), diagnostics_of(run))
+    return _Fit(labels, run.draws.n_clusters.mean(), run.diagnosed(1))
 
 
 def _tidy(

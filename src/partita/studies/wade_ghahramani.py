@@ -17,7 +17,7 @@ from partita.report.page import Chart, Section
 from partita.runtime.arrays import Floats, Ints
 from partita.studies.display import crossed, curves
 from partita.studies.question import Question
-from partita.studies.refits import brief_fit, diagnostics_of, thinned
+from partita.studies.refits import brief_fit, thinned
 from partita.studies.result import StudyResult
 from partita.studies.study import Row, Study, grid
 
@@ -68,7 +68,7 @@ def analyse(sample: Sample, rng: Generator, model: str) -> list[Row]:
             "excess_loss": best.expected_loss / max(least[loss], TIE) - 1,
             "least_loss": best.expected_loss <= least[loss] + TIE,
             "posterior_clusters": run.draws.n_clusters.mean(),
-            "converged": diagnostics_of(run).converged,
+            "converged": run.diagnosed(1).converged,
         }
         for (loss, method), best in found.items()
     ]
