@@ -184,7 +184,7 @@ def test_items_are_set_apart_where_clusters_outgrow_the_table(loss, monkeypatch)
     rng = np.random.default_rng(3)
     _, labels = noisy(rng, 200, 60, 3, astray=np.where(np.arange(200) < 120, 0.9, 0.05))
     roomy = partita.estimate(labels, loss, random_state=0)
-    monkeypatch.setattr("partita.posterior.search.strategy._most_room", lambda problem: 16)
+    monkeypatch.setattr("partita.posterior.search.polish._most_room", lambda problem: 16)
     best = partita.estimate(labels, loss, random_state=0)
     assert best.n_clusters > 50
     assert best.expected_loss == pytest.approx(roomy.expected_loss, rel=0.01)

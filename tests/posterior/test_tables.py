@@ -14,9 +14,10 @@ from partita.posterior.search.layout import laid_out
 def test_a_table_keeps_the_loss_as_items_move(table, monkeypatch):
     rng = np.random.default_rng(0)
     draws, loss = partita.Draws(rng.integers(6, size=(70, 90))), partita.Binder(1.3)
-    monkeypatch.setattr(candidate, "_MOST_DENSE_CLUSTERS", 48 * (table == "DenseCounts"))
+    most = 48 * (table == "DenseCounts")
+    monkeypatch.setattr("partita.posterior.search.layout._MOST_DENSE_CLUSTERS", most)
     layout = laid_out(as_problem(draws, loss)).paired(1000 * (table == "PairCounts"), 1)
-    c = candidate.new_candidate(layout, room=20)
+    c = candidate.walker(layout.room_for(20))
     assert type(c.counts).__name__ == table
     partitions = rng.integers(rng.integers(1, 20, (12, 1)), size=(12, 90))
     slow = [np.mean([partita.distance(d, p, loss) for d in draws.labels]) for p in partitions]

@@ -6,7 +6,7 @@ import numpy as np
 
 from partita.partitions.labels import as_partition
 from partita.partitions.losses import Formula, Loss, as_loss, loss_of
-from partita.partitions.overlaps import cross, cross_sums, own_sum, prepare_overlaps
+from partita.partitions.overlaps import own_sum, prepare_overlaps, sums_with
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import kernel
 from partita.runtime.threads import run_on_rows
@@ -39,16 +39,17 @@ def distance(truth: Any, estimate: Any, loss: Loss | str = "vi") -> float:
 
 def distances(truths: Ints, labels: Ints, formula: Formula, n_jobs: int | None = -1) -> Floats:
     """The loss of `labels` against each row of `truths`. Labels are below 256 or N."""
-    parts = run_on_rows(lambda rows: _distances(truths[rows], labels, formula), truths, n_jobs)
-    return np.concatenate(parts)
+    truths, losses = np.ascontiguousarray(truths), np.empty(len(truths))
+    run_on_rows(
+        lambda rows: _distances(truths[rows], labels, formula, losses[rows]), truths, n_jobs, 0.3
+    )
+    return losses
 
 
 @kernel
-def _distances(truths: Ints, labels: Ints, formula: Formula) -> Floats:
+def _distances(truths: Ints, labels: Ints, formula: Formula, losses: Floats) -> None:
     overlaps = prepare_overlaps(labels, len(formula.f))
     q = own_sum(overlaps, formula.f)
-    losses = np.empty(len(truths))
     for t in range(len(truths)):
-        p, r = cross_sums(overlaps, cross(overlaps, truths[t]), formula.f)
+        p, r = sums_with(overlaps, truths[t], formula.f)
         losses[t] = max(loss_of(formula, p, q, r), 0.0)
-    return losses

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from partita.runtime.arrays import Ints
 from partita.runtime.errors import InputError
-from partita.runtime.kernels import kernel, unsigned
+from partita.runtime.kernels import inplace, kernel, signed, subkernel, unsigned
 from partita.runtime.sorting import shell_sort
 from partita.runtime.threads import run_on_rows
 
@@ -80,10 +80,10 @@ def _canonical(values: NDArray[Any], n_jobs: int | None, place: Place) -> tuple[
 
     def convert(rows: slice) -> None:
         block = values[rows]
-        if _are_integers(block) and _order_by_size(_writable(block), out[rows], n_clusters[rows]):
+        if _are_integers(block) and _order_rows(_writable(block), out[rows], n_clusters[rows]):
             return
         codes = _integer_codes(block, lambda row, item: place(rows.start + row, item))
-        _order_by_size(codes, out[rows], n_clusters[rows])
+        _order_rows(codes, out[rows], n_clusters[rows])
 
     run_on_rows(convert, values, n_jobs)
     if n_clusters.max() > 256:
@@ -132,33 +132,47 @@ def _narrow(values: Ints, out: Ints) -> float:
 
 
 @kernel
-def _order_by_size(codes: Ints, out: Ints, n_clusters: Ints) -> bool:
+def _order_rows(codes: Ints, out: Ints, n_clusters: Ints) -> bool:
     """Fill in `out` and `n_clusters`, unless the codes are too far apart to index a table."""
-    n_rows, n_items = codes.shape
     flat = codes.reshape(-1)
     low = high = flat[0]
     for position in range(len(flat)):
         low, high = min(low, flat[position]), max(high, flat[position])
     if float(high) - float(low) > len(flat) + 1000 or abs(float(low)) > 2.0**52:
         return False
-    size = np.zeros(np.int64(high) - np.int64(low) + 1, np.int64)
-    rank, order = np.zeros(len(size), np.int64), np.zeros(min(len(size), n_items), np.int64)
-    for r in range(n_rows):
-        row, k = codes[r], 0
-        for i in range(n_items):
-            code = unsigned(np.int64(row[i]) - np.int64(low))
-            if size[code] == 0:
-                order[k] = i
-                k += 1
-            size[code] += 1
-        for c in range(k):
-            code = unsigned(np.int64(row[order[c]]) - np.int64(low))
-            order[c] += (n_items - size[code]) << 32  # sorts by size, then by first item
-            size[code] = 0
-        shell_sort(order[:k])
-        for c in range(k):
-            rank[np.int64(row[order[c] & 0xFFFFFFFF]) - np.int64(low)] = c
-        for i in range(n_items):
-            out[r, i] = rank[unsigned(np.int64(row[i]) - np.int64(low))]
-        n_clusters[r] = k
+    scratch = np.zeros((3, signed(high) - signed(low) + 1), np.int64)
+    for row in range(len(codes)):
+        n_clusters[row] = _order_by_size(codes[row], signed(low), scratch, out[row])
     return True
+
+
+@subkernel
+def write_canonical(labels: Ints, n_labels: int, out: Ints) -> None:
+    """For kernels: write a partition, whose labels are below `n_labels`, in canonical form."""
+    _order_by_size(labels, signed(0), np.zeros((3, n_labels), np.int64), out)
+
+
+@inplace
+def _order_by_size(codes: Ints, low: int, scratch: Ints, out: Ints) -> int:
+    """Write one partition in canonical form, and return its number of clusters.
+
+    `scratch` has three rows of zeros, with a place for each code from `low` up.
+    """
+    size, rank, order = scratch[0], scratch[1], scratch[2]
+    n_items, k = len(codes), unsigned(0)
+    for i in range(n_items):
+        code = unsigned(signed(codes[i]) - low)
+        if size[code] == 0:
+            order[k] = i
+            k += unsigned(1)
+        size[code] += 1
+    for c in range(k):
+        code = unsigned(signed(codes[order[c]]) - low)
+        order[c] += (n_items - size[code]) << 32  # sorts by size, then by first item
+        size[code] = 0
+    shell_sort(order[:k])
+    for c in range(k):
+        rank[signed(codes[order[c] & 0xFFFFFFFF]) - low] = c
+    for i in range(n_items):
+        out[i] = rank[unsigned(signed(codes[i]) - low)]
+    return signed(k)

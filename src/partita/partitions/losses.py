@@ -8,6 +8,7 @@ intersections. Every loss is a function of three sums, P = sum f(p), Q = sum f(q
 with f(x) = x log2 x for VI, x^2 for Binder and x^3 for triplets. The other four are in `loss_of`.
 """
 
+import functools
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -59,9 +60,13 @@ class Loss:
 
     def formula(self, n_items: int) -> Formula:
         """The loss, tabulated for partitions of `n_items`."""
-        sizes = np.arange(n_items + 2, dtype=np.float64)
-        f = self.term(sizes, n_items)
-        return Formula(self.kind, getattr(self, "split_cost", 1.0), f, isinstance(self, Binder))
+        return _formula(self, n_items)
+
+
+@functools.lru_cache(maxsize=4)
+def _formula(loss: Loss, n_items: int) -> Formula:
+    f = loss.term(np.arange(n_items + 2, dtype=np.float64), n_items)
+    return Formula(loss.kind, getattr(loss, "split_cost", 1.0), f, isinstance(loss, Binder))
 
 
 @dataclass(frozen=True)
@@ -158,10 +163,11 @@ LOSSES: dict[str, type[Loss]] = {
         _NormalisedInformationDistance,
     )
 }
+_DEFAULTS = {name: loss() for name, loss in LOSSES.items()}
 
 
 def as_loss(loss: Loss | str) -> Loss:
     """The loss that a user named or gave."""
     if isinstance(loss, Loss):
         return loss
-    return LOSSES[check_choice("loss", loss.lower() if isinstance(loss, str) else loss, LOSSES)]()
+    return _DEFAULTS[check_choice("loss", loss.lower() if isinstance(loss, str) else loss, LOSSES)]

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, signed, subkernel, unsigned
+from partita.runtime.kernels import inline, inplace, signed, subkernel, unsigned
+from partita.runtime.lanes import N_COMPARED, N_WORDS, add_shared_bits, where_equal
 
-_COPIES = 4
+_MOST_VECTORS = 20  # in a table that is filled from bits more quickly than item by item
+_MOST_MASKED = 32  # clusters
 
 
 class Overlaps(NamedTuple):
@@ -15,8 +17,8 @@ class Overlaps(NamedTuple):
 
     members: Ints  # the items, cluster by cluster
     start: Ints  # where each cluster begins in `members`
-    column: Ints  # each item's in a dense table, where a cluster has `n_copies`
-    n_copies: int  # so that neighbours seldom wait to add to the same count
+    own: Ints  # each item's cluster
+    masks: Ints  # (window of items, cluster): a bit for each member. Empty where it would not pay.
     tally: Ints  # scratch, zero between calls
     cluster: Ints  # for each cell: its cluster in this partition,
     label: Ints  # its cluster in the other,
@@ -31,47 +33,92 @@ def prepare_overlaps(labels: Ints, n_other: int) -> Overlaps:
     for i in range(n_items):
         n_clusters = max(n_clusters, labels[i] + 1)
     space = np.empty((8, max(n_items, n_clusters, n_other, 256) + 1), np.uint32)
-    members, start, column = space[0], space[1, : n_clusters + 1], space[2, :n_items]
+    members, start, own = space[0], space[1, : n_clusters + 1], space[2, :n_items]
     start[:] = space[3] = 0
-    n_copies = _COPIES if n_items > 256 * n_clusters else 1
     for i in range(n_items):
-        start[labels[i]] += 1
-        column[i] = labels[i] * n_copies + (i & (n_copies - 1))
+        own[i] = labels[i]
+        start[own[i]] += 1
     for k in range(n_clusters):
         start[k + 1] += start[k]
     for i in range(n_items - 1, -1, -1):
-        start[labels[i]] -= 1
-        members[start[labels[i]]] = i
-    return Overlaps(
-        members, start, column, n_copies, space[3], space[4], space[5], space[6], space[7]
-    )
+        start[own[i]] -= 1
+        members[start[own[i]]] = i
+    masks = _masks(own, signed(n_clusters))
+    return Overlaps(members, start, own, masks, space[3], space[4], space[5], space[6], space[7])
+
+
+@subkernel
+def _masks(own: Ints, n_clusters: int) -> Ints:
+    """The last window ends at the last item, and leaves out those of the window before."""
+    pays = len(own) >= N_COMPARED and n_clusters <= _MOST_MASKED
+    n_windows = -(-len(own) // N_COMPARED) * pays
+    masks = np.empty((n_windows, n_clusters + -n_clusters % N_WORDS), np.uint64)
+    for window in range(n_windows):
+        first = min(window * N_COMPARED, len(own) - N_COMPARED)
+        repeats = unsigned(window * N_COMPARED - first)
+        for k in range(masks.shape[1]):
+            masks[window, k] = where_equal(own, first, k) >> repeats << repeats
+    return masks
 
 
 @inplace
 def cross(overlaps: Overlaps, other: Ints) -> int:
     """Fill in the cells shared with the partition `other`, and return their number."""
-    _, start, column, n_copies, tally, cluster, label, _, count = overlaps
-    highest = other[0]
-    for i in range(len(column)):
-        highest = max(highest, other[i])
-    n_labels, width = signed(highest) + 1, (len(start) - 1) * n_copies
-    if n_labels * width > len(column):
+    _, start, _, _, tally, cluster, label, _, count = overlaps
+    n_labels, width = _tabulate(overlaps, other)
+    if not width:
         return cross_members(overlaps, other)
-    for i in range(len(column)):
-        tally[unsigned(other[i]) * unsigned(width) + column[i]] += 1
-    for joined in range(n_labels * (len(start) - 1) if n_copies > 1 else 0):
-        size = unsigned(0)
-        for copy in range(_COPIES * joined, _COPIES * joined + _COPIES):
-            size, tally[copy] = size + tally[copy], 0
-        tally[joined] = size
-    n_cells = cell = unsigned(0)
+    n_cells = unsigned(0)
     for row in range(n_labels):
         for k in range(len(start) - 1):
+            cell = unsigned(row * width + k)
             size, tally[cell] = unsigned(tally[cell]), 0
             cluster[n_cells], label[n_cells], count[n_cells] = k, row, size
             n_cells += unsigned(size > 0)
-            cell += unsigned(1)
     return signed(n_cells)
+
+
+@inplace
+def sums_with(overlaps: Overlaps, other: Ints, f: Floats) -> tuple[float, float]:
+    """`cross_sums` with the partition `other`, without listing the cells if that is quicker."""
+    n_labels, width = _tabulate(overlaps, other)
+    if not width:
+        return cross_sums(overlaps, cross_members(overlaps, other), f)
+    tally, theirs, joint = overlaps.tally, 0.0, 0.0
+    for row in range(n_labels):
+        size, within = unsigned(0), 0.0
+        for cell in range(unsigned(row * width), unsigned(row * width + len(overlaps.start) - 1)):
+            size, within = size + tally[cell], within + f[tally[cell]]
+            tally[cell] = 0
+        theirs, joint = theirs + f[size], joint + within
+    return theirs, joint
+
+
+@inline
+def _tabulate(overlaps: Overlaps, other: Ints) -> tuple[int, int]:
+    """Count into `tally`, with a row for each of the other's labels, and return the table's shape.
+
+    It has no columns where most of it would be empty.
+    """
+    own, masks, tally = overlaps.own, overlaps.masks, overlaps.tally
+    highest = other[0]
+    for i in range(len(own)):
+        highest = max(highest, other[i])
+    n_labels, width = signed(highest) + 1, masks.shape[1]
+    if len(masks) and n_labels * width <= _MOST_VECTORS * N_WORDS:
+        for window in range(len(masks)):
+            first = min(window * N_COMPARED, len(own) - N_COMPARED)
+            for k in range(0, width, N_WORDS):
+                for row in range(n_labels):
+                    bits = where_equal(other, first, row)
+                    add_shared_bits(tally, row * width + k, masks, window * width + k, bits)
+        return n_labels, width
+    width = len(overlaps.start) - 1
+    if n_labels * width > len(own):
+        return n_labels, 0
+    for i in range(len(own)):
+        tally[unsigned(other[i]) * unsigned(width) + own[i]] += 1
+    return n_labels, width
 
 
 @inplace

@@ -65,7 +65,7 @@ def credible_core(
             lambda rows: _grow_each(by_item, weights, needed, cores[rows]),
             cores,
             n_jobs,
-            cost=draws.n_draws,
+            cost=draws.n_draws / 4,
         )
         held = np.concatenate(parts)
         sizes = (cores != _OUT).sum(axis=1) * (held >= needed)

@@ -30,13 +30,17 @@ class Problem(NamedTuple):
         draws = (self.labels[rows], self.n_clusters[rows], weights / weights.sum())
         return Problem(*draws, self.formula, self.max_clusters)
 
-    def thinned(self, size: int, rng: np.random.Generator, order: Ints | None = None) -> "Problem":
-        """The same problem on `size` draws spread evenly along `order`, if it has more."""
+    def thinned(self, size: int, rng: np.random.Generator) -> "Problem":
+        """The same problem on `size` evenly spread draws, if it has more."""
         if size >= len(self.weights):
             return self
+        return self.subset(self.spread(size, rng), np.ones(size))
+
+    def spread(self, size: int, rng: np.random.Generator, order: Ints | None = None) -> Ints:
+        """The positions of `size` draws, picked by weight and evenly along `order`."""
         held = (self.weights if order is None else self.weights[order]).cumsum()
         rows = held[:-1].searchsorted((np.arange(size) + rng.random(size)) * (held[-1] / size))
-        return self.subset(rows if order is None else order[rows], np.ones(size))
+        return rows if order is None else order[rows]
 
     def distinct(self) -> "Problem":
         """The same problem with each partition once, carrying the weight of its repeats."""

@@ -10,7 +10,7 @@ from partita.partitions.labels import as_partition
 from partita.partitions.losses import TIE
 from partita.posterior.best_draw import best_draw
 from partita.posterior.problem import Problem
-from partita.posterior.search.candidate import Candidate, new_candidate, walk
+from partita.posterior.search.candidate import Candidate, walk, walker
 from partita.posterior.search.layout import laid_out
 from partita.posterior.similarity import similarity_matrix
 from partita.runtime.arrays import Ints
@@ -107,7 +107,7 @@ def _neighbourhood(labels: Ints, problem: Problem) -> Iterator[Ints]:
 
 def _any_candidate(problem: Problem) -> Candidate:
     """A candidate that can take any partition of the items."""
-    return new_candidate(laid_out(problem.distinct()), room=problem.labels.shape[1])
+    return walker(laid_out(problem.distinct()).room_for(problem.labels.shape[1]))
 
 
 def _best_of(candidate: Candidate, partitions: Iterable[Ints]) -> tuple[Ints, float]:

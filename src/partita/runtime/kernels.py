@@ -22,7 +22,7 @@ from partita.runtime.linking import PART, WHOLE, enable_caching
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
 
-# "contract" lets a * b + c round once instead of twice. Nothing is reordered.
+# "contract" lets a * b + c round once instead of twice. Only `summing` reorders.
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
@@ -57,7 +57,7 @@ def kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call. It has no Python entry, so it compiles faster."""
-    return _compile(function, **_INNER)
+    return _compile(function, **_INNER, _nrt=True)
 
 
 def inline(function: Function) -> Function:
@@ -68,6 +68,11 @@ def inline(function: Function) -> Function:
 def inplace(function: Function) -> Function:
     """A `subkernel` that creates no array, and so need not count references to its arguments."""
     return _compile(function, **_INPLACE)
+
+
+def summing(function: Function) -> Function:
+    """An `inplace` function that may add in any order, so that a loop that sums can vectorise."""
+    return _compile(function, **_INPLACE, fastmath={"contract", "reassoc"})
 
 
 def pasted(function: Function) -> Function:
@@ -118,7 +123,7 @@ def _expose_method(name: str, example: Callable[..., Any]) -> None:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    return numba.njit(**_OPTIONS, **options)(function)
+    return numba.njit(**_OPTIONS | options)(function)
 
 
 @functools.cache

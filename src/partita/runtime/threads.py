@@ -44,7 +44,7 @@ def run_jobs(
     """
     jobs = list(jobs)
     size = min(n_threads(n_jobs), len(jobs))
-    if cells <= (_BLOCK if size > 1 else 16 * _BLOCK):
+    if cells <= (2 * _BLOCK if size > 1 else 16 * _BLOCK):
         return list(map(work, jobs))
     queue = list(enumerate(jobs))[::-1]
     results: dict[int, Result] = {}

@@ -7,26 +7,20 @@ import numpy as np
 from partita.partitions.losses import ADDITIVE, ID, NID, Formula, loss_of
 from partita.partitions.overlaps import Overlaps, own_sum, prepare_overlaps
 from partita.posterior.search.counts import Evidence, Group, Pulls
-from partita.posterior.search.dense_counts import BLOCK, DenseCounts, dense_table
-from partita.posterior.search.layout import Layout
-from partita.posterior.search.pair_counts import PairCounts, pair_table
-from partita.posterior.search.sparse_counts import SparseCounts, sparse_table
+from partita.posterior.search.layout import Room
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, kernel, signed, subkernel
+from partita.runtime.kernels import inplace, kernel, signed, subkernel, summing
 
 NONE = -1
 
-Counts = DenseCounts | SparseCounts | PairCounts
-
 _RUN = 2048  # items
-_MOST_DENSE_CLUSTERS = 48  # in a draw, on average
-_LARGEST_DENSE = 2**26  # cells, at 12 bytes each
 
 _TOTALS = np.dtype(
     [
         ("own_sum", np.float64),  # Q of the loss's formula
         ("own_slope", np.float64),  # how fast the expected loss rises with it
         ("greatest_net_pull", np.float64),  # the sum of the draws' slopes, less that
+        ("kink", np.float64),  # by what share of a draw's slope that jumps, where Q passes its P
         ("n_clusters", np.int64),
         ("width", np.int64),  # no cluster has a label this high
         ("vacancy", np.int64),  # no label below this is free
@@ -41,7 +35,7 @@ class Candidate(NamedTuple):
     formula: Formula
     max_clusters: int
     draws: Evidence
-    counts: Any  # one of `Counts`
+    counts: Any
     weights: Floats
     totals: Any  # one record of `_TOTALS`
     labels: Ints
@@ -53,38 +47,35 @@ class Candidate(NamedTuple):
     pulls: Pulls
 
 
-def new_candidate(layout: Layout, room: int) -> Candidate:
-    """A candidate with labels for at least `room` clusters, yet to be given a partition."""
-    problem, (n_draws, n_items) = layout.problem, layout.problem.labels.shape
-    width = -(-min(room, n_items + 1) // BLOCK) * BLOCK
-    f, weights = problem.formula.f, problem.weights if layout.pairs is None else np.ones(1)
-    first_row = np.zeros(n_draws + 1, np.uint32)
-    first_row[1:] = problem.n_clusters.cumsum()
-    step, sums = f[1:] - f[:-1] - f[1], np.empty((2, len(weights)))
+@subkernel
+def new_candidate(room: Room) -> Candidate:
+    """A candidate that is yet to be given a partition."""
+    problem, by_item, counts, weights, width = room
+    n_draws, n_items = problem.labels.shape
+    f, first_row = problem.formula.f, np.zeros(n_draws + 1, np.uint32)
+    for t in range(n_draws):
+        first_row[t + 1] = first_row[t] + problem.n_clusters[t]
+    lagged, slope = np.zeros(len(f)), np.zeros(len(weights))
+    for n in range(1, len(f)):
+        lagged[n] = f[n] - f[n - 1] - f[1]
+    for t in range(len(weights)):
+        slope[t] = 2 * weights[t]
+    sums = np.zeros(len(weights)), np.zeros(len(weights))
     return Candidate(
         formula=problem.formula,
         max_clusters=problem.max_clusters,
-        draws=Evidence(problem.labels, layout.by_item, first_row, f, step, 2 * weights, *sums),
-        counts=_quickest_table(layout, int(first_row[-1]), width),
+        draws=Evidence(problem.labels, by_item, first_row, f, lagged[1:], lagged, slope, *sums),
+        counts=counts,
         weights=weights,
         totals=np.zeros(1, _TOTALS),
-        labels=np.empty(n_items, np.int64),
-        order=np.empty(n_items, np.int64),
-        sizes=np.empty(width, np.int64),
-        head=np.empty(width, np.int64),
-        following=np.empty(n_items, np.int64),
-        preceding=np.empty(n_items, np.int64),
-        pulls=Pulls(np.zeros(width), np.empty(width, np.int64)),
+        labels=np.zeros(n_items, np.int64),
+        order=np.zeros(n_items, np.int64),
+        sizes=np.zeros(width, np.int64),
+        head=np.zeros(width, np.int64),
+        following=np.zeros(n_items, np.int64),
+        preceding=np.zeros(n_items, np.int64),
+        pulls=Pulls(np.zeros(width), np.zeros(width, np.int64)),
     )
-
-
-def _quickest_table(layout: Layout, n_rows: int, width: int) -> Counts:
-    n_draws, n_items = layout.problem.labels.shape
-    if layout.pairs is not None:
-        return pair_table(layout.pairs, n_draws, width)
-    if n_rows <= _MOST_DENSE_CLUSTERS * n_draws and n_rows * width <= _LARGEST_DENSE:
-        return dense_table(n_rows, width)
-    return sparse_table(n_rows, width, n_draws, n_items)
 
 
 @subkernel
@@ -122,7 +113,7 @@ def loss_in_draw(c: Candidate, t: int) -> float:
     return loss_of(c.formula, c.draws.truth_sums[t], c.totals[0].own_sum, c.draws.joint_sums[t])
 
 
-@inplace
+@summing
 def expected(c: Candidate) -> float:
     """The candidate's expected loss."""
     total = 0.0
@@ -141,10 +132,21 @@ def linearise(c: Candidate) -> None:
         split = loss_of(c.formula, c.draws.truth_sums[t], q, c.draws.joint_sums[t] - h)
         c.draws.slope[t] = c.weights[t] * max(split - loss_in_draw(c, t), 0.0) / h
     c.counts.reweigh(c.draws, c.totals[0].width)
+    c.totals[0].kink = (c.formula.kind == ID) + (c.formula.kind == NID) * max(1 - expected(c), 1e-9)
     _renew_own_slope(c)
 
 
-@inplace
+@summing
+def bend(c: Candidate, change: float) -> float:
+    """What the slope leaves out of the price of a change in Q, as it passes the draws' P."""
+    q, h, total = c.totals[0].own_sum, _nudge(c), 0.0
+    for t in range(len(c.weights)):
+        lead = q - c.draws.truth_sums[t]
+        total += c.draws.slope[t] * max(-lead - change if lead > h / 2 else lead + change, 0.0)
+    return c.totals[0].kink * total
+
+
+@summing
 def _renew_own_slope(c: Candidate) -> None:
     """The information distance bends sharply in Q, so this slope is renewed after every move."""
     totals, h = c.totals[0], _nudge(c)
@@ -171,33 +173,32 @@ def move(c: Candidate, i: int, target: int) -> None:
     c.totals[0].own_sum += step[c.sizes[target]] - step[c.sizes[source] - 1]
     _leave(c, i, source)
     _enter(c, i, target)
-    if c.formula.kind in (ID, NID):
+    if c.totals[0].kink:
         _renew_own_slope(c)
 
 
 @subkernel
-def rises_after(c: Candidate, items: Ints, target: int, rows: Ints) -> Floats:
-    """How the loss in each of the draws `rows` would rise if `items` were all in `target`.
+def price_group(c: Candidate, items: Ints, target: int, rows: Ints, out: Floats) -> None:
+    """Write the price, in each of the draws `rows`, of putting all of `items` in `target`.
 
     This costs far less than moving them.
     """
     f, sources = c.formula.f, np.empty(len(items), np.int64)
     for position in range(len(items)):
         sources[position] = c.labels[items[position]]
-    most_clusters = 0
-    for t in rows:
-        most_clusters = max(most_clusters, c.draws.first_row[t + 1] - c.draws.first_row[t])
-    cells = prepare_overlaps(sources, signed(most_clusters))
-    q = c.totals[0].own_sum + f[c.sizes[target] + len(items)] - f[c.sizes[target]]
+    first_row, offset = c.draws.first_row, np.zeros(len(rows) + 1, np.uint32)
+    for turn, t in enumerate(rows):
+        offset[turn + 1] = offset[turn] + first_row[t + 1] - first_row[t]
+    cells, n_places = prepare_overlaps(sources, signed(0)), signed(offset[-1]) + 1
+    growth = f[c.sizes[target] + len(items)] - f[c.sizes[target]]
     for k in range(len(cells.start) - 1):
-        q += f[c.sizes[k] - (cells.start[k + 1] - cells.start[k])] - f[c.sizes[k]]
-    group = Group(items, cells, np.empty(len(items), c.draws.by_draw.dtype), rows)
-    rises = np.empty(len(rows))
-    c.totals[0].work += c.counts.sums_after(c.draws, group, target, rises)
-    for position, t in enumerate(rows):
-        after = loss_of(c.formula, c.draws.truth_sums[t], q, rises[position])
-        rises[position] = after - loss_in_draw(c, t)
-    return rises
+        growth += f[c.sizes[k] - (cells.start[k + 1] - cells.start[k])] - f[c.sizes[k]]
+    tallies = np.zeros(n_places, np.uint32), np.zeros(n_places, np.uint32)
+    group = Group(items, cells, rows, offset, *tallies, np.empty(n_places, np.uint64))
+    out[:] = 0.0
+    c.totals[0].work += c.counts.count_gains(c.draws, group, target, out)
+    for turn, t in enumerate(rows):
+        out[turn] = c.totals[0].own_slope * growth - c.draws.slope[t] / c.weights[t] * out[turn]
 
 
 @inplace
@@ -245,6 +246,12 @@ def _leave(c: Candidate, i: int, k: int) -> None:
         totals.vacancy = min(totals.vacancy, k)
         while totals.width and c.sizes[totals.width - 1] == 0:
             totals.width -= 1
+
+
+@kernel
+def walker(room: Room) -> Candidate:
+    """A candidate for `walk`."""
+    return new_candidate(room)
 
 
 @kernel

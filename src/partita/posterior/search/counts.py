@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from partita.partitions.overlaps import Overlaps, cross, cross_sums
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import signed, unsigned
+from partita.runtime.lanes import N_COMPARED, count_equal
 
 
 class Evidence(NamedTuple):
@@ -15,6 +16,7 @@ class Evidence(NamedTuple):
     first_row: Ints  # where each draw's rows begin
     f: Floats  # the loss's term for a cluster of each size
     step: Floats  # what f gains as a cluster of each size takes an item, beyond f[1]
+    lagged_step: Floats  # the same, after a zero
     slope: Floats  # how fast the expected loss falls with each draw's sum over intersections
     truth_sums: Floats  # P of the loss's formula, for each draw
     joint_sums: Floats  # R, for each draw
@@ -32,8 +34,11 @@ class Group(NamedTuple):
 
     items: Ints
     cells: Overlaps  # of their present clusters
-    labels: Ints  # scratch: theirs in one draw
     rows: Ints  # the draws in which to price that
+    offset: Ints  # where each of those begins in the scratch below, which has a place per cluster
+    leaving: Ints
+    arrived: Ints
+    touched: Ints
 
 
 class DrawByDraw:
@@ -47,42 +52,47 @@ class DrawByDraw:
             n_cells = cross(cells, draws.by_draw[t])
             draws.truth_sums[t], draws.joint_sums[t] = cross_sums(cells, n_cells, draws.f)
             for cell in range(n_cells):
-                row = draws.first_row[t] + cells.label[cell]
-                self.change(draws, t, row, signed(cells.cluster[cell]), signed(cells.size[cell]))
+                row, k = draws.first_row[t] + cells.label[cell], signed(cells.cluster[cell])
+                self.change(draws, draws.slope[t], row, k, signed(cells.size[cell]))
         return 2 * draws.by_draw.size
 
     def count_move(self: Any, draws: Evidence, i: int, source: int, target: int) -> int:
         """Take note that item i moves."""
+        labels = draws.by_item[i]
         for t in range(len(draws.slope)):
-            row = draws.first_row[t] + draws.by_item[i, t]
-            left = self.change(draws, t, row, source, signed(-1))
-            joined = self.change(draws, t, row, target, signed(1))
-            draws.joint_sums[t] += draws.step[joined - unsigned(1)] - draws.step[left]
+            row, slope = draws.first_row[t] + labels[t], draws.slope[t]
+            left = self.change(draws, slope, row, source, signed(-1))
+            joined = self.change(draws, slope, row, target, signed(1))
+            draws.joint_sums[t] += draws.lagged_step[joined] - draws.step[left]
         return 2 * len(draws.slope)
 
-    def sums_after(self: Any, draws: Evidence, group: Group, target: int, out: Floats) -> int:
-        """Write what the joint sums would be if the group moved to `target`."""
-        items, cells, labels, rows = group
-        f, arrived = draws.f, cells.tally
-        for turn in range(len(rows)):
-            t = rows[turn]
-            for position in range(len(items)):
-                labels[position] = draws.by_draw[t, unsigned(items[position])]
-            joint_sum, n_cells = draws.joint_sums[t], cross(cells, labels)
-            for cell in range(n_cells):
-                row, size = draws.first_row[t] + cells.label[cell], unsigned(cells.size[cell])
-                left = self.count_at(row, signed(cells.cluster[cell]))
-                joined = self.count_at(row, target) + arrived[cells.label[cell]]
-                arrived[cells.label[cell]] += size
-                joint_sum += f[left - size] - f[left] + f[joined + size] - f[joined]
-            for cell in range(n_cells):
-                arrived[cells.label[cell]] = 0
-            out[turn] = joint_sum
+    def count_gains(self: Any, draws: Evidence, group: Group, target: int, out: Floats) -> int:
+        """Add to `out` what the joint sums would gain if the group moved to `target`."""
+        items, cells, rows, offset, leaving, arrived, touched = group
+        f = draws.f
+        for k in range(len(cells.start) - 1):
+            n_touched = unsigned(0)
+            for position in cells.members[cells.start[k] : cells.start[k + 1]]:
+                labels = draws.by_item[items[position]]
+                for turn in range(len(rows)):
+                    place = offset[turn] + labels[unsigned(rows[turn])]
+                    touched[n_touched] = unsigned(turn << 32) + place
+                    n_touched += unsigned(leaving[place] == 0)
+                    leaving[place] += 1
+            for key in touched[:n_touched]:
+                turn, place = key >> unsigned(32), key & unsigned(0xFFFFFFFF)
+                row = draws.first_row[unsigned(rows[turn])] + place - offset[turn]
+                size, leaving[place] = leaving[place], 0
+                left, joined = self.count_at(row, k), self.count_at(row, target) + arrived[place]
+                arrived[place] += size
+                out[turn] += f[left - size] - f[left] + f[joined + size] - f[joined]
         return (len(items) + 50) * len(rows)
 
-    def often_together(self: Any, draws: Evidence, i: int, j: int) -> bool:
-        """Whether two items share a cluster in a fifth of the draws, judging by the first few."""
-        n_draws, together = min(len(draws.slope), 128), 0
-        for t in range(n_draws):
-            together += draws.by_item[i, t] == draws.by_item[j, t]
-        return 5 * together >= n_draws
+    def share_together(self: Any, draws: Evidence, i: int, j: int) -> float:
+        """The share of draws in which two items share a cluster, judging by a few hundred."""
+        n_padded, together, n_seen = draws.by_item.shape[1], 0, 0
+        for t in range(0, n_padded, N_COMPARED * -(-n_padded // 256)):
+            n_padding = max(t + N_COMPARED - len(draws.slope), 0)
+            together += count_equal(draws.by_item, i * n_padded + t, j * n_padded + t) - n_padding
+            n_seen += N_COMPARED - n_padding
+        return together / n_seen

@@ -7,7 +7,14 @@ import numpy as np
 from partita.posterior.search.counts import DrawByDraw, Evidence, Pulls
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import compiled_methods, inplace, signed, unsigned, with_methods_of
-from partita.runtime.lanes import N_LANES, add_lanes, aligned_zeros, spill_lanes, zero_lanes
+from partita.runtime.lanes import (
+    N_LANES,
+    add_lanes,
+    aligned_zeros,
+    scale_two,
+    spill_lanes,
+    zero_lanes,
+)
 
 BLOCK = N_LANES // 2  # clusters
 _RUN = 256  # draws summed in float32 before the sum is carried over to float64
@@ -21,30 +28,33 @@ class DenseCounts(NamedTuple):
     Scoring an item against a block of clusters is then one vector addition for each draw.
     """
 
-    counts: Ints  # (block, row, cluster in the block)
-    gains: Floats  # (block, row, the same for joining and then for staying)
-    sums: Floats  # scratch: one such row
+    counts: Ints  # flat (block, row, cluster in the block)
+    gains: Floats  # the same, with two numbers for each: for staying and for joining
+    n_rows: int
+    sums: Floats  # scratch: one row of gains
 
     def forget(self, width: int) -> None:
         """Set every count to zero. Those of clusters from `width` on are so already."""
-        for block in range(-(-width // BLOCK)):
-            for row in range(self.counts.shape[1]):
-                for k in range(BLOCK):
-                    self.counts[block, row, k] = 0
-                for k in range(N_LANES):
-                    self.gains[block, row, k] = 0
+        n_cells = -(-width // BLOCK) * BLOCK * self.n_rows
+        for cell in range(n_cells):
+            self.counts[cell] = 0
+        for cell in range(2 * n_cells):
+            self.gains[cell] = 0
+
+    def cell_at(self, row: int, k: int) -> int:
+        """The place of one count."""
+        lane, block = unsigned(k) % unsigned(BLOCK), unsigned(BLOCK)
+        return (unsigned(k) - lane) * unsigned(self.n_rows) + lane + unsigned(row) * block
 
     def count_at(self, row: int, k: int) -> int:
         """One count."""
-        return unsigned(self.counts[unsigned(k // BLOCK), row, unsigned(k % BLOCK)])
+        return unsigned(self.counts[self.cell_at(row, k)])
 
-    def change(self, draws: Evidence, t: int, row: int, k: int, by: int) -> int:
+    def change(self, draws: Evidence, slope: float, row: int, k: int, by: int) -> int:
         """Change one count, and return its new value."""
-        block, lane = unsigned(k) // unsigned(BLOCK), unsigned(k) % unsigned(BLOCK)
-        count = self.counts[block, row, lane] = unsigned(self.counts[block, row, lane] + by)
-        staying = draws.step[count - unsigned(count > 0)]
-        self.gains[block, row, lane] = draws.slope[t] * draws.step[count]
-        self.gains[block, row, lane + unsigned(BLOCK)] = draws.slope[t] * staying
+        cell = self.cell_at(row, k)
+        count = self.counts[cell] = unsigned(self.counts[cell] + by)
+        scale_two(self.gains, cell + cell, draws.lagged_step, count, slope)
         return count
 
     def reweigh(self, draws: Evidence, width: int) -> None:
@@ -52,7 +62,7 @@ class DenseCounts(NamedTuple):
         for t in range(len(draws.slope)):
             for row in range(unsigned(draws.first_row[t]), unsigned(draws.first_row[t + 1])):
                 for k in range(width):
-                    self.change(draws, t, row, k, signed(0))
+                    self.change(draws, draws.slope[t], row, k, signed(0))
 
     def pull_item(
         self, draws: Evidence, i: int, own: int, totals: Any, sizes: Ints, pulls: Pulls
@@ -63,7 +73,7 @@ class DenseCounts(NamedTuple):
         """
         home = own - own % BLOCK
         _sum_gains(self, draws, i, home, pulls.value)
-        stay = pulls.value[own] = self.sums[BLOCK + own - home]
+        stay = pulls.value[own] = self.sums[2 * (own - home)]
         negligible = max(stay - totals.own_slope * draws.step[sizes[own] - 1], 0.0) / 2
         n_near = 0
         for first in range(0, totals.width, BLOCK):
@@ -82,13 +92,12 @@ class DenseCounts(NamedTuple):
 
     def pull_cluster(self, draws: Evidence, items: Ints, own: int, width: int, pulls: Pulls) -> int:
         """The pull of each other cluster on the whole of cluster `own`, which holds `items`."""
-        f, counts, column = draws.f, self.counts[own // BLOCK], unsigned(own % BLOCK)
+        f = draws.f
         for t in range(len(draws.slope)):
             for row in range(unsigned(draws.first_row[t]), unsigned(draws.first_row[t + 1])):
-                ours = counts[row, column]
-                for k in range(unsigned(width if ours else 0)):
-                    block, lane = k // unsigned(BLOCK), k % unsigned(BLOCK)
-                    theirs = self.counts[block, row, lane] * unsigned(k != own)
+                ours = self.count_at(row, own)
+                for k in range(width if ours else 0):
+                    theirs = self.count_at(row, k) * unsigned(k != own)
                     pulls.value[k] += draws.slope[t] * (f[ours + theirs] - f[ours] - f[theirs])
         for k in range(width):
             pulls.near[k] = k
@@ -98,7 +107,8 @@ class DenseCounts(NamedTuple):
 @inplace
 def _sum_gains(table: DenseCounts, draws: Evidence, i: int, first: int, pulls: Floats) -> None:
     """Sum item i's rows in the block that begins with cluster `first`, in two running sums."""
-    labels, rows, gains = draws.by_item[i], draws.first_row, table.gains[first // BLOCK]
+    labels, rows = draws.by_item[i], draws.first_row
+    gains = table.gains[2 * first * table.n_rows :]
     n_draws, sums, one = unsigned(len(draws.slope)), table.sums, unsigned(1)
     for lane in range(N_LANES):
         sums[lane] = 0.0
@@ -114,11 +124,10 @@ def _sum_gains(table: DenseCounts, draws: Evidence, i: int, first: int, pulls: F
         spill_lanes(even, sums)
         spill_lanes(odd, sums)
     for lane in range(BLOCK):
-        pulls[unsigned(first + lane)] = sums[lane]
+        pulls[unsigned(first + lane)] = sums[2 * lane + 1]
 
 
 def dense_table(n_rows: int, width: int) -> DenseCounts:
     """An empty table for `width` clusters, which is a multiple of `BLOCK`."""
-    n_blocks = width // BLOCK
-    gains = aligned_zeros((n_blocks, n_rows, N_LANES), np.float32)
-    return DenseCounts(np.zeros((n_blocks, n_rows, BLOCK), np.uint32), gains, np.zeros(N_LANES))
+    gains = aligned_zeros((2 * width * n_rows,), np.float32)
+    return DenseCounts(np.zeros(width * n_rows, np.uint32), gains, n_rows, np.empty(N_LANES))

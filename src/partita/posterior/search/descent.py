@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE
-from partita.posterior.search.candidate import NONE, Candidate, expected, linearise, move, vacancy
+from partita.partitions.losses import ADDITIVE, ID
+from partita.posterior.search.candidate import (
+    NONE,
+    Candidate,
+    bend,
+    expected,
+    linearise,
+    move,
+    vacancy,
+)
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import flag, inplace, unsigned
+from partita.runtime.kernels import flag, inplace, subkernel, unsigned
 
 GAIN = 1e-14  # the least fall in expected loss that is not rounding
 _ROUNDING = 2e-5  # bounds the relative error of a pull summed in float32
@@ -23,6 +31,7 @@ class Margins(NamedTuple):
     shift: Floats  # for each cluster, how far its price has moved since margins were updated
 
 
+@subkernel
 def new_margins(c: Candidate) -> Margins:
     """Margins that say nothing is known."""
     n_items = len(c.labels)
@@ -38,8 +47,9 @@ def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
     rival, least = NONE, np.inf
     if c.sizes[own] > 1 and totals.n_clusters < c.max_clusters:
         rival = vacancy(c)
+    leaving = step[c.sizes[own] - 1]
     if rival != NONE:
-        least = 0.0
+        least = bend(c, -leaving) if totals.kink else 0.0
     # A cluster that shares no draw with the item is worse than a new one, if there can be one.
     everywhere = rival == NONE and c.sizes[own] > 1
     for position in range(totals.width if everywhere else n_near):
@@ -47,13 +57,15 @@ def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
         size = unsigned(c.sizes[unsigned(k)])
         price = totals.own_slope * step[size] - pull[unsigned(k)]
         if (price < least) & (size > 0) & (k != own):
-            rival, least = k, price
-    price = least - (totals.own_slope * step[c.sizes[own] - 1] - pull[own])
+            price += bend(c, step[size] - leaving) if totals.kink else 0.0
+            if price < least:
+                rival, least = k, price
+    price = least - (totals.own_slope * leaving - pull[own])
     scale = pull[own] + (pull[rival] if rival != NONE else 0.0)
     for position in range(n_near):
         pull[unsigned(c.pulls.near[position])] = 0.0
     pull[own] = 0.0
-    curvature = 0.0 if c.formula.kind == ADDITIVE else 4.0 / len(c.labels)
+    curvature = 0.0 if c.formula.kind in (ADDITIVE, ID) else 2.0 / len(c.labels)
     return rival, price, scale * (_ROUNDING + curvature)
 
 

@@ -55,7 +55,7 @@ class PairCounts(NamedTuple):
             joined[j] += row[j]
         return 10 + len(row) // 32
 
-    def sums_after(self, draws: Evidence, group: Group, target: int, out: Floats) -> int:
+    def count_gains(self, draws: Evidence, group: Group, target: int, out: Floats) -> int:
         change, items, members, start = 0, group.items, group.cells.members, group.cells.start
         for k in range(len(start) - 1):
             for position in range(start[k], start[k + 1]):
@@ -64,11 +64,11 @@ class PairCounts(NamedTuple):
                 for earlier in range(unsigned(position)):
                     together = self.pairs[i, unsigned(items[members[earlier]])]
                     change += together * (1 + (earlier >= start[k]))
-        out[0] = draws.joint_sums[0] + self.unit * change
+        out[0] += self.unit * change
         return len(items) ** 2 // 8
 
-    def often_together(self, draws: Evidence, i: int, j: int) -> bool:
-        return 5 * self.pairs[i, j] >= self.n_draws
+    def share_together(self, draws: Evidence, i: int, j: int) -> float:
+        return 1.0 if i == j else self.pairs[i, j] / self.n_draws
 
     def reweigh(self, draws: Evidence, width: int) -> None:
         pass

@@ -7,18 +7,20 @@ Whether an item is better alone depends only on its own cluster, so this needs n
 import numpy as np
 
 from partita.partitions.overlaps import prepare_overlaps
-from partita.posterior.search.counts import Evidence
-from partita.runtime.arrays import Floats, Ints
+from partita.posterior.search.candidate import new_candidate
+from partita.posterior.search.layout import Room
+from partita.runtime.arrays import Ints
 from partita.runtime.kernels import kernel
 
 
 @kernel
-def peeled(draws: Evidence, weights: Floats, split_cost: float, labels: Ints) -> Ints:
+def peeled(room: Room, labels: Ints) -> Ints:
     """`labels`, with a new cluster for each item that a loss that is a sum would have alone.
 
     The least attached go first, since the others may then have reason to stay.
     """
     clusters, out = prepare_overlaps(labels, len(labels)), labels.copy()
+    draws, (_, _, weights, formula, _) = new_candidate(room).draws, room.problem
     first_row, by_item, step = draws.first_row, draws.by_item, draws.step
     for k in range(len(clusters.start) - 1):
         members = clusters.members[clusters.start[k] : clusters.start[k + 1]]
@@ -36,7 +38,7 @@ def peeled(draws: Evidence, weights: Floats, split_cost: float, labels: Ints) ->
                 if (
                     out[i] == k
                     and size > 1
-                    and stay < (1 - slack) * (2 - split_cost) * step[size - 1]
+                    and stay < (1 - slack) * (2 - formula.split_cost) * step[size - 1]
                 ):
                     out[i], size = len(clusters.start) + i, size - 1
                     for t in range(len(weights)):

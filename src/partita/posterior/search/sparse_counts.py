@@ -32,7 +32,7 @@ class SparseCounts(NamedTuple):
             entry = self.entries[entry, 2]
         return unsigned(self.entries[entry, 1] if entry else 0)
 
-    def change(self, draws: Evidence, t: int, row: int, k: int, by: int) -> int:
+    def change(self, draws: Evidence, slope: float, row: int, k: int, by: int) -> int:
         """Change one count, and return its new value."""
         entries = self.entries
         before, entry = unsigned(0), self.heads[row]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from partita.partitions.distance import distances
-from partita.partitions.labels import canonical_rows
-from partita.partitions.losses import TIE, VI
+from partita.partitions.labels import write_canonical
+from partita.partitions.losses import ADDITIVE, TIE
 from partita.posterior.problem import Problem
 from partita.posterior.search.candidate import (
     Candidate,
@@ -16,16 +16,17 @@ from partita.posterior.search.candidate import (
     new_candidate,
     place,
 )
-from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
-from partita.posterior.search.layout import Layout, laid_out
-from partita.posterior.search.trials import FREE, Trial, conclude, new_trial, try_merges
-from partita.runtime.arrays import Floats, Ints
+from partita.posterior.search.descent import ALL, DOUBTFUL, new_margins, settle
+from partita.posterior.search.layout import Layout, Room, laid_out
+from partita.posterior.search.regrouping import try_merges
+from partita.posterior.search.trials import FREE, conclude, new_trial
+from partita.runtime.arrays import Bools, Floats, Ints
 from partita.runtime.kernels import inplace, kernel, signed
 from partita.runtime.threads import run_jobs
 
 TINY = 12  # items so few that starts cost next to nothing
 MOST_UNTHINNED = 2500  # items whose counts of pairs serve starts as quickly as a few draws do
-_SPREAD = np.array([2, 6, 0, 4, 7, 1, 5, 3])  # in which order evenly spaced draws become starts
+_SPREAD = np.array([5, 8, 13, 1, 9, 15, 3, 11, 7])  # the starts, in sixteenths along the strata
 _PROBED = 64  # items by which draws are sorted into strata
 
 
@@ -42,63 +43,50 @@ def explore(layout: Layout, budget: float, rng: Generator, n_jobs: int | None) -
     """Find optima on one or two samples of the draws, spending about `budget` on each."""
     problem, (n_draws, n_items) = layout.problem, layout.problem.labels.shape
     order = _strata(problem, rng)
-    whole = layout.pairs is not None and n_items <= MOST_UNTHINNED
+    n_few = 256 if n_items <= TINY else min(max(24, n_draws // 12), 128)
+    whole = n_draws <= n_few or (layout.pairs is not None and n_items <= MOST_UNTHINNED)
     jobs = []
     for job in range(2 if problem.labels.size > 2**17 else 1):
-        n_few = 256 if n_items <= TINY else min(max(24, n_draws // 12), 128)
-        few = layout if whole else laid_out(problem.thinned(n_few, rng, order))
-        starts = problem.thinned(len(_SPREAD), rng, order).labels
-        starts = starts[_SPREAD[len(starts) > _SPREAD]].astype(np.int64)
-        if job == 0:  # VI may prefer one cluster, though no merge of two leads there
-            starts = np.concatenate([starts[:1], np.zeros((1, n_items), np.int64), starts[1:]])
+        rows = problem.spread(n_few, rng, order)
+        few = layout if whole else laid_out(problem.subset(rows, np.ones(n_few)))
+        starts = problem.labels[rows[_SPREAD * n_few // 16]].astype(np.int64)
+        if job == 0 and problem.formula.kind == ADDITIVE:
+            starts[1] = 0  # VI may prefer one cluster, though no merge of two leads there
         if n_items <= TINY:
             widths = rng.integers(1, n_items + 1, (32, 1))
             starts = np.concatenate([starts, rng.integers(0, widths, (32, n_items))])
-        jobs.append((few, starts))
+        jobs.append((few.room_for(2 * int(starts.max()) + 8), starts))
     found = run_jobs(lambda job: _explore(*job, budget), jobs, n_jobs, 4 * problem.labels.size)
     return found[0] if len(found) == 1 else Findings(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _strata(problem: Problem, rng: Generator) -> Ints | None:
+def _strata(problem: Problem, rng: Generator) -> Ints:
     """An order with like draws together, so that a few spread along it get each mode's share."""
-    n_draws, n_items = problem.labels.shape
-    if n_items < 4 * _PROBED:
-        return None
-    part = problem.labels.take(np.sort(rng.integers(n_items, size=_PROBED)), axis=1)
-    reference = part[rng.integers(n_draws)].astype(np.int64)
-    return distances(part, reference, VI().formula(n_items)).argsort(kind="stable")
+    part, (n_draws, n_items) = problem.labels, problem.labels.shape
+    if n_items > 4 * _PROBED:
+        part = part.take(np.sort(rng.integers(n_items, size=_PROBED)), axis=1)
+    reference = part[int(n_draws * rng.random())].astype(np.int64)
+    return distances(part, reference, problem.formula).argsort(kind="stable")
 
 
-def _explore(few: Layout, starts: Ints, budget: float) -> Findings:
-    c = new_candidate(few, 2 * int(starts.max()) + 8)
-    optima = np.empty((2 * len(starts), starts.shape[1]), np.int64)
-    losses = np.empty((2 * len(starts), len(c.weights)))
-    fewest = len(starts) if starts.shape[1] <= TINY else 3
-    n = _descend_from_each(c, new_margins(c), new_trial(c), starts, fewest, budget, optima, losses)
-    optima = canonical_rows(optima[:n])[0].astype(np.int64)
-    if n == 1:
-        return Findings(optima, optima, optima, starts)
-    order = (losses[:n] @ c.weights).argsort(kind="stable")
-    optima, gaps = optima[order], losses[order] - losses[order[0]]
-    close = (gaps @ c.weights) ** 2 <= 9 * (gaps**2 @ c.weights**2)  # three standard errors
+def _explore(room: Room, starts: Ints, budget: float) -> Findings:
+    optima, close = _descend_from_each(room, starts, budget)
     return Findings(optima, optima[close], optima[:1], starts)
 
 
 @kernel
-def _descend_from_each(
-    c: Candidate,
-    m: Margins,
-    trial: Trial,
-    starts: Ints,
-    fewest: int,
-    budget: float,
-    optima: Ints,
-    losses: Floats,
-) -> int:
-    """Note each distinct optimum, before and after merges, until two starts in a row add none."""
+def _descend_from_each(room: Room, starts: Ints, budget: float) -> tuple[Ints, Bools]:
+    """The distinct optima, before and after merges, until two starts in a row add none.
+
+    They come best first, with whether the other draws might show each to be the best.
+    """
+    c = new_candidate(room)
+    m, trial = new_margins(c), new_trial(c)
+    optima = np.zeros((2 * len(starts), len(c.labels)), np.int64)
+    losses = np.zeros((2 * len(starts), len(c.weights)))
     n = fruitless = signed(0)
     for s in range(len(starts)):
-        if s >= fewest and (fruitless >= 2 or c.totals[0].work > budget):
+        if s >= 3 and len(c.labels) > TINY and (fruitless >= 2 or c.totals[0].work > budget):
             break
         place(c, starts[s])
         conclude(c, m, trial, np.inf, FREE)
@@ -109,23 +97,41 @@ def _descend_from_each(
         if n > n_before:
             while expected(c) < before - TIE:
                 before = expected(c)
-                try_merges(c, m, trial, before, 0.0)
+                try_merges(c, m, trial, before)
                 settle(c, m, DOUBTFUL)
             n = _note(c, optima, losses, n)
-    return n
+    close = np.zeros(n, np.bool_)
+    for row in range(n):
+        gap, error = _gap(c.weights, losses[row], losses[0])
+        close[row] = gap <= 3 * error
+    return optima[:n], close
 
 
 @inplace
 def _note(c: Candidate, optima: Ints, losses: Floats, n: int) -> int:
-    """Add the candidate to the `n` optima, unless one has its loss in every draw."""
+    """Put the candidate in its place among the `n` optima, unless one has its loss in each draw."""
     for t in range(len(c.weights)):
         losses[n, t] = loss_in_draw(c, t)
+    rank = 0
     for earlier in range(n):
-        gap = 0.0
-        for t in range(len(c.weights)):
-            gap = max(gap, abs(losses[n, t] - losses[earlier, t]))
-        if gap < TIE:
+        gap, error = _gap(c.weights, losses[n], losses[earlier])
+        if error < TIE:
             return n
-    for i in range(len(c.labels)):
-        optima[n, i] = c.labels[i]
+        rank += gap >= 0
+    write_canonical(c.labels, len(c.sizes), optima[n])
+    for row in range(rank, n):
+        for i in range(len(c.labels)):
+            optima[row, i], optima[n, i] = optima[n, i], optima[row, i]
+        for t in range(len(c.weights)):
+            losses[row, t], losses[n, t] = losses[n, t], losses[row, t]
     return n + 1
+
+
+@inplace
+def _gap(weights: Floats, first: Floats, second: Floats) -> tuple[float, float]:
+    """The mean excess of one loss over another, and a bound on its standard error."""
+    gap = variance = 0.0
+    for t in range(len(weights)):
+        gap += weights[t] * (first[t] - second[t])
+        variance += (weights[t] * (first[t] - second[t])) ** 2
+    return gap, np.sqrt(variance)

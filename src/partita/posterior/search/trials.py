@@ -1,36 +1,34 @@
 """Moves of many items at once: made, settled, and undone unless the loss has fallen."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE
-from partita.posterior.search.candidate import (
-    NONE,
-    Candidate,
-    expected,
-    list_members,
-    move,
-    vacancy,
-)
+from partita.partitions.losses import ADDITIVE, TIE
+from partita.posterior.search.candidate import NONE, Candidate, expected, list_members, move
 from partita.posterior.search.descent import (
     GAIN,
     Margins,
     best_partner,
-    best_rival,
     improve_item,
-    price_shift,
     price_shifts,
     shift_for,
 )
-from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import flag, inplace, signed
+from partita.runtime.arrays import Ints
+from partita.runtime.kernels import flag, inplace, signed, subkernel
 
-_FEW, _SMALL = 2, 12  # sizes: clusters above the first are merged, and up to the second scattered
-_PAIRED = 8  # items
-_QUANTILES = np.sort(np.arange(128) * (1 + 5**0.5) / 2 % 1)  # even, but with no period
-ONE = signed(1)
+SMALL = 12  # items
+LEEWAY = 0.02  # how far uphill a large move may start, as a share of its cost in the worst case
 FREE, HELD = flag(False), flag(True)
+
+_NOTES = np.dtype(
+    [
+        ("length", np.int64),  # how many items are in the trial
+        ("own_slope", np.float64),  # the candidate's, before it,
+        ("n_clusters", np.int64),  # and likewise
+        ("runner_up_loss", np.float64),
+    ]
+)
 
 
 class Trial(NamedTuple):
@@ -38,41 +36,46 @@ class Trial(NamedTuple):
 
     items: Ints
     origin: Ints  # NONE for an item that is not in the trial
-    length: Ints  # one number: how many are
-    share: Ints  # scratch: a number for each cluster
+    notes: Any  # one record of `_NOTES`
     members: Ints  # scratch: one cluster's items
-    runner_up: Ints  # the best outcome of a large trial that was undone,
-    runner_up_loss: Floats  # and its loss
-    tried: Ints  # hashes of the grafts that were tried
-    every_draw: Ints
-    sample: Ints  # of the draws, by weight, where they are many
+    runner_up: Ints  # the best outcome of a trial that changed the structure, but was undone
 
 
+@subkernel
 def new_trial(c: Candidate) -> Trial:
     """An empty trial."""
-    n_items, n_draws = len(c.labels), len(c.weights)
-    return Trial(
-        items=np.empty(n_items, np.int64),
-        origin=np.full(n_items, NONE),
-        length=np.zeros(1, np.int64),
-        share=np.zeros(len(c.sizes), np.int64),
-        members=np.empty(n_items, np.int64),
+    n_items = len(c.labels)
+    trial = Trial(
+        items=np.zeros(n_items, np.int64),
+        origin=np.zeros(n_items, np.int64),
+        notes=np.zeros(1, _NOTES),
+        members=np.zeros(n_items, np.int64),
         runner_up=np.zeros(n_items, np.int64),
-        runner_up_loss=np.full(1, np.inf),
-        tried=np.zeros(64 * len(c.sizes) + 1, np.int64),
-        every_draw=np.arange(n_draws),
-        sample=c.weights.cumsum()[:-1].searchsorted(_QUANTILES[: 128 * (n_draws >= 400)]),
     )
+    trial.origin[:], trial.notes[0].runner_up_loss = NONE, np.inf
+    return trial
 
 
 @inplace
 def include(c: Candidate, trial: Trial, i: int, target: int) -> None:
     """Add item i to the trial, and put it in `target`."""
+    notes = trial.notes[0]
+    if notes.length == 0:
+        notes.own_slope, notes.n_clusters = c.totals[0].own_slope, c.totals[0].n_clusters
     if trial.origin[i] == NONE:
         trial.origin[i] = c.labels[i]
-        trial.items[trial.length[0]] = i
-        trial.length[0] += 1
+        trial.items[notes.length] = i
+        notes.length += 1
     move(c, i, target)
+
+
+@inplace
+def take_back(c: Candidate, trial: Trial, n_kept: int) -> None:
+    """Undo all of the trial but its first `n_kept` items."""
+    for i in trial.items[n_kept : trial.notes[0].length]:
+        move(c, i, trial.origin[i])
+        trial.origin[i] = NONE
+    trial.notes[0].length = n_kept
 
 
 @inplace
@@ -85,49 +88,59 @@ def merge(c: Candidate, trial: Trial, k: int, other: int) -> None:
 
 
 @inplace
-def meet_limit(c: Candidate, trial: Trial) -> None:
-    """Make the cheapest merges until there are no more clusters than allowed."""
-    while c.totals[0].n_clusters > c.max_clusters:
-        first, second, least = NONE, NONE, np.inf
-        for k in range(c.totals[0].width):
-            if list_members(c, k, trial.members):
-                partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
-                if price < least:
-                    first, second, least = k, partner, price
-        merge(c, trial, first, second)
-
-
-@inplace
 def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) -> float:
     """Settle the trial, and undo it unless the loss is now below `before`. Returns the loss.
 
     If `held`, the items that were moved stay until their neighbours have had the chance to follow.
     """
-    meet_limit(c, trial)
+    notes = trial.notes[0]
+    while c.totals[0].n_clusters > c.max_clusters:
+        _merge_cheapest(c, trial, signed(NONE), np.inf)
     if not held:
         _settle(c, trial)
-    if _include_neighbours(c, m, trial):
+    elif notes.length > 1 and c.totals[0].own_slope < notes.own_slope:
+        # The information distance is least near the draws' entropy, so a split may replace another.
+        n_kept, unmerged = notes.length, expected(c)
+        _merge_cheapest(c, trial, c.labels[trial.items[0]], 0.0)
+        if expected(c) > unmerged:
+            take_back(c, trial, n_kept)
+    if _include_neighbours(c, m, trial) or held:
         _settle(c, trial)
     after = expected(c)
     keep = after < before - GAIN
-    if not keep and after < trial.runner_up_loss[0] and _n_moved(c, trial) > _SMALL:
-        trial.runner_up_loss[0] = after
+    if before + TIE < after < notes.runner_up_loss and _is_structural(c, trial):
+        notes.runner_up_loss = after
         for i in range(len(c.labels)):
             trial.runner_up[i] = c.labels[i]
-    for i in trial.items[: trial.length[0]]:
-        if keep:
-            m.margin[i] = 0.0
-        else:
-            move(c, i, trial.origin[i])
-        trial.origin[i] = NONE
-    trial.length[0] = 0
+    for i in trial.items[: notes.length * keep]:
+        m.margin[i], trial.origin[i] = 0.0, c.labels[i]
+    take_back(c, trial, signed(0))
     return after if keep else before
+
+
+@inplace
+def _merge_cheapest(c: Candidate, trial: Trial, spared: int, least: float) -> None:
+    """Make the cheapest merge that leaves out cluster `spared`, if its price is below `least`."""
+    first = second = NONE
+    for k in range(c.totals[0].width):
+        if k != spared and list_members(c, k, trial.members) > (spared != NONE):
+            partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
+            if partner != spared and price < least:
+                first, second, least = k, partner, price
+    if first != NONE:
+        merge(c, trial, first, second)
+
+
+@inplace
+def _is_structural(c: Candidate, trial: Trial) -> bool:
+    regrouped = c.totals[0].n_clusters != trial.notes[0].n_clusters
+    return _n_moved(c, trial) > max(SMALL, 0 if regrouped else len(c.labels) // 10)
 
 
 @inplace
 def _n_moved(c: Candidate, trial: Trial) -> int:
     n_moved = 0
-    for i in trial.items[: trial.length[0]]:
+    for i in trial.items[: trial.notes[0].length]:
         n_moved += c.labels[i] != trial.origin[i]
     return n_moved
 
@@ -136,7 +149,7 @@ def _n_moved(c: Candidate, trial: Trial) -> int:
 def _settle(c: Candidate, trial: Trial) -> None:
     for _ in range(4):
         moved = False
-        for position in range(trial.length[0] - 1, -1, -1):
+        for position in range(trial.notes[0].length - 1, -1, -1):
             i = trial.items[position]
             own = c.labels[i]
             improve_item(c, i)
@@ -148,125 +161,33 @@ def _settle(c: Candidate, trial: Trial) -> None:
 @inplace
 def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
     """Add the items whose margin the trial may have used up. Returns whether there are any."""
-    n_before = trial.length[0]
+    n_before, step = trial.notes[0].length, c.draws.step
     for i in trial.items[:n_before]:
         if c.labels[i] != trial.origin[i]:
             m.shift[c.labels[i]] += 1
             m.shift[trial.origin[i]] += 1
-    most, coupling = 2 * price_shifts(c, m), _coupling(c)
+    most, anywhere = 2 * price_shifts(c, m), 0.1 * coupling(c)
+    tilt = 2 * (c.totals[0].own_slope - trial.notes[0].own_slope)
     if most:
         c.totals[0].work += 2 * len(c.labels)
         for j in range(len(c.labels)):
-            coupled = m.margin[j] < coupling
-            if not coupled and (m.margin[j] >= most or m.margin[j] >= shift_for(c, m, j)):
+            margin, own = m.margin[j], c.labels[j]
+            fall = tilt * (step[c.sizes[own] - 1] - step[c.sizes[m.rival[j]]]) if tilt else 0.0
+            coupled = margin < anywhere + max(fall, 0.0)
+            if not coupled and (margin >= most or margin >= shift_for(c, m, j)):
                 continue
-            if coupled or n_before > _SMALL or c.counts.often_together(c.draws, trial.items[0], j):
-                include(c, trial, j, c.labels[j])
+            large, first = n_before > SMALL, trial.items[0]
+            if coupled or large or c.counts.share_together(c.draws, first, j) >= 0.2:
+                include(c, trial, j, own)
         m.shift[:] = 0.0
-    return trial.length[0] > n_before
+    return trial.notes[0].length > n_before
 
 
 @inplace
-def _coupling(c: Candidate) -> float:
+def coupling(c: Candidate) -> float:
     """How much a move anywhere can change an item's margin, under a loss that is not a sum."""
     if c.formula.kind == ADDITIVE:
         return -np.inf
     totals = c.totals[0]
     slopes = totals.own_slope + totals.greatest_net_pull
     return 0.04 * slopes * c.draws.step[len(c.labels) // totals.n_clusters]
-
-
-@inplace
-def leeway(c: Candidate, budget: float) -> float:
-    """How far uphill a large move may start, as a share of what it costs in the worst case."""
-    return 0.1 if c.totals[0].work < budget else 0.02
-
-
-@inplace
-def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float) -> float:
-    """Merge each cluster with its best partner, where the price is below zero or close to it."""
-    f = c.draws.f
-    for k in range(c.totals[0].width):
-        if list_members(c, k, trial.members) > _FEW:
-            partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
-            if partner != NONE:
-                growth = f[c.sizes[k] + c.sizes[partner]] - f[c.sizes[k]] - f[c.sizes[partner]]
-                if price < leeway(c, budget) * growth * c.totals[0].own_slope:
-                    merge(c, trial, k, partner)
-                    loss = conclude(c, m, trial, loss, FREE)
-    return loss
-
-
-@inplace
-def try_scattering(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float) -> float:
-    """Send each cluster's items to their next best clusters."""
-    for k in range(c.totals[0].width):
-        if 1 < c.sizes[k] <= _SMALL and c.totals[0].work < budget:
-            for i in trial.members[: list_members(c, k, trial.members)]:
-                rival = best_rival(c, i)[0]
-                if rival != NONE:
-                    include(c, trial, i, rival)
-            loss = conclude(c, m, trial, loss, FREE)
-    return loss
-
-
-@inplace
-def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, budget: float) -> float:
-    """Put each item that is nearly tied in its next best cluster, and see whether others follow."""
-    for i in range(len(c.labels)):
-        own, rival = c.labels[i], m.rival[i]
-        if c.totals[0].work > budget:
-            break
-        reach = (price_shift(c, own, ONE) + price_shift(c, rival, ONE)) / 2
-        reach = max(reach, _coupling(c))
-        if rival in (NONE, own) or m.margin[i] > 4 * reach:
-            continue
-        if m.margin[i] < reach:
-            include(c, trial, i, rival)
-            loss = conclude(c, m, trial, loss, HELD)
-        if c.labels[i] == own and c.sizes[rival] > _SMALL:  # a boundary may move only as a whole
-            n = 0
-            for j in trial.members[: list_members(c, own, trial.members)]:
-                if m.rival[j] == rival and m.margin[j] <= m.margin[i]:
-                    trial.members[n] = j
-                    n += 1
-            c.totals[0].work += 4 * c.sizes[own]
-            if 1 < n <= _SMALL:
-                for j in trial.members[:n]:
-                    include(c, trial, j, rival)
-                loss = conclude(c, m, trial, loss, HELD)
-    return loss
-
-
-@inplace
-def try_pairs(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
-    """Move each two of the most nearly tied items, under a loss that is not a sum.
-
-    There a move anywhere changes all prices, and which item follows it decides the outcome.
-    """
-    tied, n = trial.members, 0
-    for i in range(len(c.labels) * (c.formula.kind != ADDITIVE)):
-        if m.rival[i] != NONE and m.margin[i] < _coupling(c):
-            position, n = n, min(n + 1, _PAIRED)
-            while position and m.margin[tied[position - 1]] > m.margin[i]:
-                tied[position] = tied[position - 1]
-                position -= 1
-            tied[position] = i
-    for first in range(n):
-        own = c.labels[tied[first]]
-        _move_to_rival(c, m, tied[first])
-        for j in tied[first + 1 : n]:
-            theirs = c.labels[j]
-            _move_to_rival(c, m, j)
-            if expected(c) < loss - GAIN and c.totals[0].n_clusters <= c.max_clusters:
-                return expected(c)
-            move(c, j, theirs)
-        move(c, tied[first], own)
-    return loss
-
-
-@inplace
-def _move_to_rival(c: Candidate, m: Margins, i: int) -> None:
-    target = m.rival[i] if c.sizes[m.rival[i]] else vacancy(c)
-    if target != NONE:
-        move(c, i, target)

@@ -119,8 +119,8 @@ def traces(ax: Axes, draws: Draws, trace: str, best: Estimate | None) -> None:
         if best is None:
             values = {"n_clusters": draws.n_clusters, **draws.traces}[trace][kept]
         else:
-            labels, formula = np.ascontiguousarray(draws.labels[kept]), VI().formula(draws.n_items)
-            values = distances(labels, np.array(best), formula, best.n_jobs).round(12)
+            formula = VI().formula(draws.n_items)
+            values = distances(draws.labels[kept], np.array(best), formula, best.n_jobs).round(12)
         x, style = np.arange(1, length + 1, step), "o" if length == 1 else "-"
         ax.plot(x, values, style, color=colour(chain), lw=0.8, alpha=0.85, label=f"{chain + 1}")
     ax.lines[-len(lengths)].set_label("chain 1")

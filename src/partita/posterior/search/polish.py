@@ -1,0 +1,107 @@
+"""The second stage: one partition runs downhill on all the draws, and trials carry it further."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from partita.partitions.labels import as_partition, write_canonical
+from partita.partitions.losses import ADDITIVE
+from partita.posterior.problem import Problem
+from partita.posterior.search.candidate import (
+    NONE,
+    expected,
+    new_candidate,
+    place,
+    vacancy,
+)
+from partita.posterior.search.descent import ALL, DOUBTFUL, new_margins, settle
+from partita.posterior.search.grafts import new_grafts, try_grafts
+from partita.posterior.search.layout import Layout, Room
+from partita.posterior.search.nudges import try_kicks, try_pairs, try_pressure
+from partita.posterior.search.peeling import peeled
+from partita.posterior.search.regrouping import try_merges, try_scattering, try_splits
+from partita.posterior.search.trials import FREE, conclude, new_trial
+from partita.runtime.arrays import Ints
+from partita.runtime.kernels import kernel
+
+
+class Optimum(NamedTuple):
+    """A partition in canonical form, and its expected loss."""
+
+    labels: Ints
+    loss: float
+
+
+class Plan(NamedTuple):
+    """Where a polish starts, what it borrows from, and what it may spend."""
+
+    labels: Ints
+    pool: Ints
+    budget: float
+
+
+class Outcome(NamedTuple):
+    """What a polish found, and the work that it took."""
+
+    best: Optimum
+    runner_up: Optimum  # the other structure that came closest
+    work: float
+
+
+def polish(layout: Layout, plan: Plan) -> Outcome:
+    """Improve the plan's partition, with ever more room for clusters while that is affordable."""
+    problem, width = layout.problem, 3 * int(plan.labels.max()) + 2
+    while True:
+        room = layout.room_for(width)
+        outcome, cramped = _improve(room, plan)
+        if not cramped:
+            return outcome
+        most_room = _most_room(problem)
+        if width >= most_room:
+            labels = as_partition(peeled(room, outcome.best.labels))
+            best = Optimum(labels, problem.expected_loss(labels, 1))
+            return Outcome(best, outcome.runner_up, np.inf)
+        plan, width = plan._replace(labels=outcome.best.labels), int(min(4 * room.width, most_room))
+
+
+def _most_room(problem: Problem) -> float:
+    """The clusters that a table may have. Only a loss that is a sum can go on without one."""
+    if problem.formula.kind != ADDITIVE or problem.max_clusters < problem.labels.shape[1]:
+        return np.inf
+    return max(4 * int(problem.n_clusters.max()), 64, 1_500_000_000 // problem.labels.size)
+
+
+@kernel
+def _improve(room: Room, plan: Plan) -> tuple[Outcome, bool]:
+    """Reach an optimum from the plan's labels, or run out of room for clusters and say so.
+
+    Given any budget, the large trials all get one turn. Further ones go as far as it does.
+    """
+    c, (labels, pool, budget) = new_candidate(room), plan
+    m, trial, grafts = new_margins(c), new_trial(c), new_grafts(c, pool)
+    place(c, labels)
+    conclude(c, m, trial, np.inf, FREE)
+    unchecked = settle(c, m, ALL)
+    limit = c.totals[0].work + budget
+    once = np.inf if budget else limit  # the limit of the trials that all get one turn
+    while vacancy(c) != NONE:
+        before = expected(c)
+        loss = try_kicks(c, m, trial, before, limit - budget / 2 if once > limit else limit)
+        if loss == before:
+            loss = try_merges(c, m, trial, loss)
+            loss = try_pressure(c, m, trial, loss, once)
+            loss = try_splits(c, m, trial, loss, once)
+            loss = try_grafts(c, m, trial, grafts, loss, once)
+            loss, once = try_scattering(c, m, trial, loss, limit), limit
+        if loss == before:
+            loss = try_pairs(c, m, trial, loss)
+        if loss < before:
+            settle(c, m, DOUBTFUL)
+            unchecked = True
+        elif not (unchecked and settle(c, m, ALL)):
+            break
+    best = Optimum(np.zeros(len(labels), np.int64), max(expected(c), 0.0))
+    write_canonical(c.labels, room.width, best.labels)
+    write_canonical(trial.runner_up, room.width, trial.runner_up)
+    runner_up = Optimum(trial.runner_up, trial.notes[0].runner_up_loss)
+    return Outcome(best, runner_up, float(c.totals[0].work)), vacancy(c) == NONE
