@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from partita.runtime.arrays import Ints
+from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import kernel, unsigned
 from partita.runtime.lanes import N_COMPARED, aligned_zeros, count_equal
 from partita.runtime.threads import blocks, run_jobs, run_on_rows
@@ -23,17 +23,21 @@ def by_item(labels: Ints, n_jobs: int | None) -> Ints:
     return out
 
 
-def pair_counts(by_item: Ints, n_draws: int, dtype: type, n_jobs: int | None) -> np.ndarray:
-    """The N x N counts, with zeros on the diagonal."""
-    n_items = len(by_item)
-    out: np.ndarray = np.empty((n_items, n_items), dtype)
+def are_equal(weights: Floats) -> bool:
+    """Whether draws of these weights can simply be counted."""
+    return not np.count_nonzero(weights != weights[0])
+
+
+def count_pairs(
+    by_item: Ints, n_draws: int, per: float, out: np.ndarray, n_jobs: int | None
+) -> None:
+    """Write the N x N counts, divided by `per`."""
     run_jobs(
-        lambda items: _count(by_item, n_draws, items.start, items.stop, out),
-        blocks(n_items, max(_TILE, 2**25 // by_item.size)),
+        lambda items: _count(by_item, n_draws, per, items.start, items.stop, out),
+        blocks(len(out), max(_TILE, 2**25 // by_item.size)),
         n_jobs,
-        n_items * by_item.size / 400,
+        len(out) * by_item.size / 400,
     )
-    return out
 
 
 @kernel
@@ -54,14 +58,16 @@ def _pack(labels: Ints, first_item: int, words: Ints) -> None:
 
 
 @kernel
-def _count(by_item: Ints, n_draws: int, start: int, stop: int, out: Ints) -> None:
+def _count(by_item: Ints, n_draws: int, per: float, start: int, stop: int, out: Ints) -> None:
+    """Each row is compared with two at once, since reading it takes longer than comparing."""
     n_items, n_padded = by_item.shape
     for begin in range(start, stop, _TILE):
-        for j in range(begin, n_items):
-            for i in range(begin, min(begin + _TILE, stop, j)):
-                total = n_draws - n_padded
+        for j in range(begin, n_items, 2):
+            k = min(j + 1, n_items - 1)
+            for i in range(begin, min(begin + _TILE, stop, k + 1)):
+                with_j = with_k = n_draws - n_padded
                 for t in range(0, n_padded, N_COMPARED):
-                    total += count_equal(by_item, i * n_padded + t, j * n_padded + t)
-                out[unsigned(i), unsigned(j)] = out[unsigned(j), unsigned(i)] = total
-    for i in range(start, stop):
-        out[i, i] = 0
+                    with_j += count_equal(by_item, i * n_padded + t, j * n_padded + t)
+                    with_k += count_equal(by_item, i * n_padded + t, k * n_padded + t)
+                out[unsigned(i), unsigned(j)] = out[unsigned(j), unsigned(i)] = with_j / per
+                out[unsigned(i), unsigned(k)] = out[unsigned(k), unsigned(i)] = with_k / per

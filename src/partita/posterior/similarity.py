@@ -8,11 +8,11 @@ import pandas as pd
 from partita.partitions.distance import distances
 from partita.partitions.losses import VI
 from partita.posterior.draws import Draws, as_draws
-from partita.posterior.pairs import by_item, pair_counts
+from partita.posterior.pairs import are_equal, by_item, count_pairs
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import kernel
 from partita.runtime.memory import check_fits
-from partita.runtime.threads import blocks, run_jobs, run_on_rows
+from partita.runtime.threads import blocks, run_jobs
 
 _TILE = 32  # items
 
@@ -86,17 +86,16 @@ def similarity_matrix(
         "such matrix; or take the similarity of a sample of the items.",
     )
     items, n_draws = by_item(labels, n_jobs), len(weights)
-    if weights.min() == weights.max():
-        matrix = pair_counts(items, n_draws, np.float64, n_jobs)
-        run_on_rows(lambda rows: np.divide(matrix[rows], n_draws, matrix[rows]), matrix, n_jobs)
+    matrix = np.empty((n_items, n_items))
+    if are_equal(weights):
+        count_pairs(items, n_draws, float(n_draws), matrix, n_jobs)
     else:
-        matrix = np.empty((n_items, n_items))
         run_jobs(
             lambda tile: _weigh_pairs(items, weights, tile.start, tile.stop, matrix),
             blocks(n_items, _TILE),
             n_jobs,
         )
-    matrix.flat[:: n_items + 1] = 1
+        np.fill_diagonal(matrix, 1)
     return matrix
 
 

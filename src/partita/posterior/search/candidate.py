@@ -20,6 +20,7 @@ _TOTALS = np.dtype(
         ("own_sum", np.float64),  # Q of the loss's formula
         ("own_slope", np.float64),  # how fast the expected loss rises with it
         ("greatest_net_pull", np.float64),  # the sum of the draws' slopes, less that
+        ("scale", np.float64),  # half that sum, or `own_slope` if it is more: 1 for plain VI
         ("kink", np.float64),  # by what share of a draw's slope that jumps, where Q passes its P
         ("n_clusters", np.int64),
         ("width", np.int64),  # no cluster has a label this high
@@ -93,6 +94,7 @@ def place(c: Candidate, labels: Ints) -> None:
     totals.work += c.counts.count_all(c.draws, cells)
     totals.own_sum = own_sum(cells, c.formula.f)
     totals.own_slope, totals.greatest_net_pull = 2 - c.formula.split_cost, c.formula.split_cost
+    totals.scale = max(totals.own_slope, 1.0)
 
 
 @subkernel
@@ -156,6 +158,7 @@ def _renew_own_slope(c: Candidate) -> None:
         rise += c.weights[t] * (loss_of(c.formula, p, q, r) - loss_of(c.formula, p, q - h, r))
         slopes += c.draws.slope[t]
     totals.own_slope, totals.greatest_net_pull = rise / h, slopes - rise / h
+    totals.scale = max(totals.own_slope, slopes / 2)
 
 
 @inplace

@@ -92,7 +92,7 @@ def price_shift(c: Candidate, k: int, n_moved: int) -> float:
     high = min(size + n_moved, len(c.labels))
     growth = _SAFETY * (step[high] - step[max(high - n_moved - 1, 0)])
     # Doubtful items also share small clusters of the draws, where under VI each counts for more.
-    return abs(c.totals[0].own_slope) * max(growth, 0.08 * step[min(n_moved, high)])
+    return c.totals[0].scale * max(growth, 0.08 * step[min(n_moved, high)])
 
 
 @inplace

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.posterior.pairs import by_item, pair_counts
+from partita.posterior.pairs import are_equal, by_item, count_pairs
 from partita.posterior.problem import Problem
 from partita.posterior.search.dense_counts import BLOCK, dense_table
 from partita.posterior.search.pair_counts import pair_table
@@ -36,8 +36,11 @@ class Layout(NamedTuple):
         """With counts of pairs, if they are all that the loss needs, and the items are so few."""
         problem, (n_draws, n_items) = self.problem, self.problem.labels.shape
         few = n_draws < 2**16 and n_items * max(256 / n_draws, 1) <= most_items
-        if self.pairs is None and few and problem.formula.pairwise and not np.ptp(problem.weights):
-            return self._replace(pairs=pair_counts(self.by_item, n_draws, np.uint16, n_jobs))
+        if self.pairs is None and few and problem.formula.pairwise and are_equal(problem.weights):
+            pairs = np.empty((n_items, n_items), np.uint16)
+            count_pairs(self.by_item, n_draws, 1.0, pairs, n_jobs)
+            np.fill_diagonal(pairs, 0)
+            return self._replace(pairs=pairs)
         return self
 
     def room_for(self, n_clusters: int) -> Room:

@@ -18,7 +18,7 @@ from partita.posterior.search.trials import (
 from partita.runtime.kernels import flag, inplace, signed
 
 _ONE = signed(1)
-_PAIRED = 8  # items
+_PAIRED = 16  # items
 
 
 @inplace
@@ -28,8 +28,8 @@ def try_kicks(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float)
         own, rival = c.labels[i], m.rival[i]
         if c.totals[0].work > limit:
             break
-        reach = (price_shift(c, own, _ONE) + price_shift(c, rival, _ONE)) / 2
-        if rival not in (NONE, own) and m.margin[i] < max(reach, coupling(c)) / 2:
+        reach = (price_shift(c, own, _ONE) + price_shift(c, rival, _ONE)) / 4
+        if rival not in (NONE, own) and m.margin[i] < max(reach, coupling(c) / 2):
             include(c, trial, i, rival)
             loss = conclude(c, m, trial, loss, HELD)
     return loss
@@ -52,7 +52,7 @@ def try_pressure(c: Candidate, m: Margins, trial: Trial, loss: float, limit: flo
 def _press(c: Candidate, m: Margins, trial: Trial, k: int, inward: bool) -> None:
     """The pay is a bit and a half under VI, and at most a quarter of what joining k can cost."""
     size, step, n_moved = c.sizes[k], c.draws.step, -1
-    pay = c.totals[0].own_slope * min(1.5 * (step[size] - step[size // 2]), step[size] / 4)
+    pay = c.totals[0].scale * min(1.5 * (step[size] - step[size // 2]), step[size] / 4)
     while n_moved < trial.notes[0].length < size + 8:
         n_moved = trial.notes[0].length
         reach = pay + 2 * min(price_shift(c, k, n_moved), pay)
@@ -74,7 +74,7 @@ def try_pairs(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
     """
     tied, n = trial.members, 0
     for i in range(len(c.labels) * (c.formula.kind != ADDITIVE)):
-        if m.rival[i] != NONE and m.margin[i] < coupling(c):
+        if m.rival[i] != NONE and m.margin[i] < 2 * coupling(c):
             position, n = n, min(n + 1, _PAIRED)
             while position and m.margin[tied[position - 1]] > m.margin[i]:
                 tied[position] = tied[position - 1]
