@@ -31,16 +31,11 @@ _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `partita` with `argv`, or with the process's arguments, and return the exit status."""
     if argv is None:
-        # Imports make a million objects that are not garbage. Checking them again and again, and
-        # once more at the end, would take a fifth of a short run.
-        gc.set_threshold(500_000)
-        atexit.register(gc.freeze)
+        return _as_a_process()
     try:
-        _run(list(sys.argv[1:] if argv is None else argv))
+        _run(list(argv))
     except KeyboardInterrupt:
         terminal.notice("Interrupted.")
-        if argv is None:
-            os._exit(_INTERRUPTED)  # an ordinary exit would tear down a compiler that still runs
         return _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush
@@ -49,6 +44,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         terminal.notice(f"Error: {_explain(error)}")
         return _BAD_INPUT
     return 0
+
+
+def _as_a_process() -> int:
+    """`main`, where nothing else is left for the process to do."""
+    # Imports make a million objects that are not garbage. Checking them again and again, and
+    # taking them apart at the end, would cost a quarter of a short run.
+    gc.set_threshold(500_000)
+    statuses: list[int] = []
+    atexit.register(lambda: _leave(*statuses) if statuses else None)  # after the libraries' own
+    statuses.append(main(sys.argv[1:]))
+    if statuses == [_INTERRUPTED]:
+        _leave(_INTERRUPTED)  # an ordinary exit would wait for, or tear down, work that runs
+    return statuses[0]
+
+
+def _leave(status: int) -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def _run(tokens: list[str]) -> None:

@@ -13,6 +13,7 @@ from partita.io.text import SPACES, ragged, split
 from partita.runtime.arrays import Ints
 from partita.runtime.errors import InputError
 from partita.runtime.kernels import kernel
+from partita.runtime.threads import run_on_rows
 
 _ZERO, _NINE, _NEWLINE, _SPACE, _QUOTE = b'09\n "'
 _LARGEST = 10**8  # one more digit still fits in 32 bits
@@ -31,10 +32,14 @@ def parse_matrix(lines: list[Line], separator: str) -> NDArray[Any]:
     """The cells as integers, or else as floats, or else as numbers, text and None."""
     texts = [line.text for line in lines]
     width = len(_cells(lines[0], separator))
-    data = np.frombuffer("\n".join([*texts, ""]).encode(), np.uint8)
-    if len(lines) * width <= len(data):
+    if len(lines) * width <= sum(map(len, texts)) + len(texts):
         integers = np.empty((len(lines), width), np.int32)
-        if _parse_digits(data, ord(separator), integers):
+
+        def parse(rows: slice) -> bool:
+            data = np.frombuffer("\n".join([*texts[rows], ""]).encode(), np.uint8)
+            return _parse_digits(data, ord(separator), integers[rows])
+
+        if all(run_on_rows(parse, integers)):
             return integers
     try:
         delimiter = None if separator == SPACES else separator

@@ -15,8 +15,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
-from llvmlite.binding import Linkage
-from numba.core.caching import FunctionCache
+from llvmlite.binding import Linkage, parse_assembly, parse_bitcode
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
@@ -45,7 +45,24 @@ class _Whole(JITCodeLibrary):
         super()._optimize_final_module()
 
 
+class _Stored(CompileResultCacheImpl):
+    def reduce(self, result: Any) -> Any:
+        # Inner functions never use their Python environments, and each would import its module.
+        return *super().reduce(result)[:-1], ()
+
+    def rebuild(self, context: Any, stored: Any) -> Any:
+        # The LLVM code is read only to link another kernel with it. Numba needs just one name.
+        (name, kind, (machine_code, bitcode)), description, *rest = stored
+        entry = f'define void @"{description.llvm_cpython_wrapper_name}"() {{ ret void }}'
+        library = name, kind, (machine_code, parse_assembly(entry).as_bitcode())
+        result = super().rebuild(context, (library, description, *rest))
+        result.library._get_module_for_linking = lambda: parse_bitcode(bitcode)
+        return result
+
+
 class _Cache(FunctionCache):
+    _impl_class = _Stored
+
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         # Numba numbers its files, so two processes could store different code under one name.
