@@ -35,18 +35,22 @@ def distance(truth, estimate, loss, split_cost=1.0):
     return 1 - information / (joint if loss == "nvi" else larger) if joint else 0.0
 
 
-def least_additive_loss(draws, weights, loss, split_cost=1.0):
-    """The least expected loss over all partitions, by dynamic programming over subsets."""
+def least_additive_loss(draws, weights, loss, split_cost=1.0, copies=None):
+    """The least expected loss over all partitions, by dynamic programming over subsets.
+
+    With `copies`, each item stands for so many, which stay together.
+    """
     n = draws.shape[1]
+    shares = np.full(n, 1 / n) if copies is None else copies / copies.sum()
     f = {
         "vi": lambda x: x * np.log2(np.where(x > 0, x, 1)),
         "binder": lambda x: x**2,
         "triplet": lambda x: x**3,
     }[loss]
-    subsets = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
+    subsets = ((np.arange(2**n)[:, None] >> np.arange(n)) & 1) * shares
     overlaps = np.einsum("si,tik->stk", subsets, np.eye(draws.max() + 1)[draws])
-    joint = f(overlaps / n).sum(axis=2) @ (weights / weights.sum())
-    cost = ((2 - split_cost) * f(subsets.sum(axis=1) / n) - 2 * joint).tolist()
+    joint = f(overlaps).sum(axis=2) @ (weights / weights.sum())
+    cost = ((2 - split_cost) * f(subsets.sum(axis=1)) - 2 * joint).tolist()
     best = [0.0] * 2**n
     for whole in range(1, 2**n):
         first = whole & -whole

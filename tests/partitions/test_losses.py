@@ -67,3 +67,15 @@ def test_bad_losses_are_named():
         partita.distance([0], [0], "bindr")
     with pytest.raises(partita.InputError, match="split_cost must be a number above 0 and below 2"):
         partita.VI(2)
+
+
+@pytest.mark.parametrize("n_items", [63, 64, 65, 127, 128, 700])
+def test_every_way_of_crossing_two_partitions(n_items):
+    rng = np.random.default_rng(n_items)
+    for widths in [(1, 1), (5, 8), (20, 8), (21, 3), (10, 9), (5, 32), (4, 33), (300, 40)]:
+        draws, labels = (
+            rng.integers(widths[0], size=(3, n_items)),
+            rng.integers(widths[1], size=n_items),
+        )
+        wanted = np.mean([slow.distance(draw, labels, "vi") for draw in draws])
+        assert partita.expected_loss(draws, labels) == pytest.approx(wanted, abs=1e-12)

@@ -8,6 +8,12 @@ from partita.posterior.pairs import by_item
 from partita.posterior.problem import as_problem
 from partita.posterior.search import candidate
 from partita.posterior.search.layout import laid_out
+from partita.runtime.kernels import kernel
+
+
+@kernel
+def price_group(c, items, target, rows, out):
+    candidate.price_group(c, items, target, rows, out)
 
 
 @pytest.mark.parametrize("table", ["DenseCounts", "SparseCounts", "PairCounts"])
@@ -22,6 +28,12 @@ def test_a_table_keeps_the_loss_as_items_move(table, monkeypatch):
     partitions = rng.integers(rng.integers(1, 20, (12, 1)), size=(12, 90))
     slow = [np.mean([partita.distance(d, p, loss) for d in draws.labels]) for p in partitions]
     assert candidate.walk(c, partitions) == pytest.approx(slow, abs=1e-12)
+    last, prices = partitions[-1], np.empty(len(c.weights))
+    items = np.flatnonzero(last != 0)[::2].copy()
+    price_group(c, items, 0, np.arange(len(prices)), prices)
+    last[items] = 0
+    rise = partita.expected_loss(draws, last, loss) - slow[-1]
+    assert prices @ c.weights == pytest.approx(rise, abs=1e-12)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (7, 130), (64, 3), (131, 257)])

@@ -1,4 +1,7 @@
 import _thread
+import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -47,3 +50,36 @@ def test_an_interrupt_reaches_the_caller_and_ends_the_jobs():
     with pytest.raises(KeyboardInterrupt):
         run_jobs(endless, [0])
     assert ended.wait(30)
+
+
+LINKED = """
+import sys
+import numpy as np
+from partita.runtime.kernels import kernel
+from partita.runtime.linking import enable_caching
+
+@kernel
+def squares(n):
+    return np.arange(n) ** 2
+
+@kernel
+def total(n):
+    return squares(n).sum()
+
+for function in (squares, total):
+    enable_caching(function)
+for name in sys.argv[1:]:
+    print(np.sum(globals()[name](4)), len(globals()[name].stats.cache_hits))
+"""
+
+
+def test_a_cached_kernel_runs_and_can_be_linked_into_another(tmp_path):
+    (script := tmp_path / "linked.py").write_text(LINKED)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+
+    def run(*names):
+        return subprocess.check_output([sys.executable, script, *names], env=environment).split()
+
+    assert run("squares") == [b"14", b"0"]
+    assert run("squares", "total") == [b"14", b"1", b"14", b"0"]
+    assert run("total") == [b"14", b"1"]

@@ -17,9 +17,15 @@ from partita.posterior.ball import CredibleBall, credible_ball
 from partita.posterior.core import credible_core
 from partita.posterior.diagnostics import Diagnostics
 from partita.posterior.draws import Draws
-from partita.posterior.estimate import METHODS, Estimate, estimate, outlying
+from partita.posterior.estimate import (
+    DOUBTFUL_BELOW,
+    METHODS,
+    Estimate,
+    estimate,
+    is_doubtful,
+    outlying,
+)
 from partita.posterior.representatives import representatives
-from partita.report.inputs import DOUBTFUL_BELOW, is_doubtful
 from partita.runtime.arrays import Bools
 from partita.runtime.errors import InputError, check_between, check_choice, check_count
 

@@ -42,16 +42,25 @@ class Result:
 
 
 class Run:
-    """Checks the common options, and that summary.json, report.html and `files` can be written."""
+    """Checks the common options, and that summary.json, report.html and `files` can be written.
+
+    `name` is what the run is about, where it has no input.
+    """
 
     def __init__(
-        self, command: str, inputs: Sequence[Path], common: Common, files: Sequence[str] = ()
+        self,
+        command: str,
+        inputs: Sequence[Path],
+        common: Common,
+        files: Sequence[str] = (),
+        name: str = "",
     ) -> None:
         check_count("--seed", common.seed, minimum=0)
         if common.jobs == 0:
             raise InputError("--jobs must be a number of threads, or -1 for all, not 0.")
         self._command, self._inputs, self._common = command, inputs, common
-        default = Path("-".join([*map(_stem, inputs[:1]), command]))
+        self._subjects = [name] if name else names(inputs)
+        default = Path("-".join([*([name] if name else map(_stem, inputs[:1])), command]))
         files = [SUMMARY, *files, *[REPORT] * common.report]
         self._folder = ResultFolder(common.output, default, files, inputs, common.force)
 
@@ -88,7 +97,7 @@ class Run:
         return Result(self._folder, writers, record if self._common.json else text)
 
     def _title(self) -> str:
-        shown = ["standard input" if name == "-" else name for name in names(self._inputs)]
+        shown = ["standard input" if name == "-" else name for name in self._subjects]
         more = f" and {len(shown) - 2:,} more" if len(shown) > 2 else ""
         return f"Partita {self._command}: {', '.join(shown[:2])}{more}".removesuffix(": ")
 

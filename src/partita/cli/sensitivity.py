@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.cli import terminal
 from partita.cli.cluster import MODELLING, Modelling
 from partita.cli.columns import COLUMNS, Columns, describe_roles, roles
 from partita.cli.options import COMMON, READING, Common, Reading
 from partita.cli.profiles import describe_notes
 from partita.cli.run import Result, Run
-from partita.cli.wording import counted, paragraph
+from partita.cli.wording import counted, with_titles
 from partita.io.writers import write_clusters, write_table
 from partita.report.page import Section
 from partita.runtime.errors import ConvergenceWarning, check_between, check_choice
@@ -71,7 +70,7 @@ def sensitivity(
     return run.result(
         summary,
         {"loss": loss, "level": level} | asdict(columns) | asdict(model) | asdict(reading),
-        "\n\n".join([*map(_text, sections), table_notes]),
+        f"{with_titles(sections)}\n\n{table_notes}",
         {
             _RESULTS: lambda path: write_table(path, found.table),
             _ROWS: lambda path: write_clusters(path, file.as_typed, **rows),
@@ -181,10 +180,3 @@ def _rows(summary: dict[str, Any]) -> Section:
         f"{text}. Under all that converged, {counted(summary['n_unmoved_rows'], 'row')} never did. "
         f"{_ROWS} has each row's cluster under each setting.",
     )
-
-
-def _text(section: Section) -> str:
-    parts = [paragraph(f"{section.title}."), paragraph(section.text)]
-    if section.table is not None:
-        parts.append(terminal.columns(list(section.table), section.table.itertuples(index=False)))
-    return "\n".join([*parts, paragraph(section.note)]).rstrip()

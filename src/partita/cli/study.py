@@ -1,16 +1,14 @@
 """`partita study`: run one of the simulation studies."""
 
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from partita.cli import terminal
 from partita.cli.options import COMMON, Common
 from partita.cli.run import Result, Run
-from partita.cli.wording import counted, paragraph
+from partita.cli.wording import counted, with_titles
 from partita.io.writers import write_table
 from partita.report.page import Chart, Section
 from partita.runtime.errors import InputError, check_count
@@ -62,7 +60,7 @@ def study(
     plan = asked.design(quick)
     if replicates is not None:
         plan.replicates = check_count("--replicates", replicates, minimum=2)
-    run = Run("study", [Path(name)], common, [_RESULTS, _MEANS, *asked.figures])
+    run = Run("study", [], common, [_RESULTS, _MEANS, *asked.figures], name)
     folder = common.output / "unfinished" if common.output else Path(f"{name}-study.unfinished")
     # After Ctrl-C, joblib's helper process would list the locks that it cleans up as "leaked".
     sys.warnoptions.append("ignore:resource_tracker")
@@ -99,7 +97,7 @@ def study(
     }
     page = [sections[0], Section("In pictures", figures=list(charts.values())), *sections[1:]]
     settings = {"name": name, "quick": quick, "replicates": replicates}
-    result = run.result(summary, settings, _text(sections), files, page)
+    result = run.result(summary, settings, with_titles(sections), files, page)
     return _Finished(**vars(result), cells=journal(plan, folder, common.seed))
 
 
@@ -107,14 +105,3 @@ def _write_chart(path: Path, chart: Chart) -> None:
     from partita.report.canvas import as_svg
 
     path.write_bytes(as_svg(chart.draw, chart.size, chart.panels))
-
-
-def _text(sections: Sequence[Section]) -> str:
-    parts: list[str] = []
-    for section in sections:
-        parts += map(paragraph, f"{section.title}. {section.text}".split("\n\n"))
-        if section.table is not None:
-            cells = section.table.map(lambda cell: f"{cell:.4g}" if type(cell) is float else cell)
-            parts.append(terminal.columns(list(cells), cells.itertuples(index=False)))
-        parts += [paragraph(section.note)] * bool(section.note)
-    return "\n\n".join(parts)

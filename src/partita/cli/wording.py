@@ -9,7 +9,7 @@ import pandas as pd
 
 from partita.cli.terminal import columns
 from partita.posterior.diagnostics import MAX_RHAT, MIN_ESS
-from partita.report.page import Section
+from partita.report.page import Section, cell_text
 from partita.report.text import shortened
 
 Summary = Mapping[str, Any]
@@ -39,9 +39,15 @@ def as_text(section: Section) -> str:
     """A section's text, table and note, for the terminal."""
     lines = ["\n\n".join(map(paragraph, section.text.split("\n\n")))]
     if section.table is not None:
-        lines.append(columns(list(section.table.columns), section.table.to_numpy(object)))
-    lines += [f"  {line}" for line in section.note.split("\n\n") if line]
+        rows = (map(cell_text, row) for row in section.table.itertuples(index=False))
+        lines.append(columns(list(section.table.columns), map(list, rows)))
+    lines += [paragraph(note, indent="  ") for note in section.note.split("\n\n")]
     return "\n".join(filter(None, lines))
+
+
+def with_titles(sections: Iterable[Section]) -> str:
+    """Sections for the terminal, each under its title."""
+    return "\n\n".join(f"{paragraph(one.title + '.')}\n{as_text(one)}".rstrip() for one in sections)
 
 
 def tabulated(header: Sequence[object], rows: Iterable[Sequence[object]]) -> pd.DataFrame:
@@ -54,9 +60,12 @@ def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def paragraph(text: str) -> str:
+def paragraph(text: str, indent: str = "") -> str:
     """`text` broken into lines that suit a terminal."""
-    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(
+        text, _WIDTH - len(indent), break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(indent + line for line in lines)
 
 
 def percent(share: float) -> str:

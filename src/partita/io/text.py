@@ -30,7 +30,8 @@ def decode(data: bytes) -> str:
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError("This is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8 CSV.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
+    text = str(match).replace("\0", "").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def with_separator(text: str, given: str | None, *, prose: bool, skip: int = 0) -> tuple[str, str]:

@@ -20,6 +20,8 @@ from partita.runtime.seeds import Seed, generator
 
 METHODS = ("search", *SIMPLE_METHODS)
 
+DOUBTFUL_BELOW = 0.8  # certainty
+
 _LONE_SIZE = 2  # a cluster of at most so many items holds outliers...
 _LONE_AMONG = 20  # ...if there are at least so many items, most of them in larger clusters
 
@@ -83,6 +85,11 @@ class Estimate:
 
     def _shares(self, own_only: bool) -> Floats:
         return shares(self.draws, self._codes, self._matching, own_only, self.n_jobs)
+
+
+def is_doubtful(certainty: Floats) -> Bools:
+    """Which of these certainties are low enough to point out."""
+    return certainty < DOUBTFUL_BELOW - 1e-9
 
 
 def outlying(sizes: Ints) -> Bools:

@@ -14,8 +14,6 @@ from partita.runtime.arrays import Floats, Ints
 from partita.runtime.errors import InputError
 from partita.tables.table import Table, as_table, encode
 
-DOUBTFUL_BELOW = 0.8  # certainty
-
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
@@ -25,11 +23,6 @@ class Grouping:
     names: Sequence[Any]
     certainty: Floats | None = None
     noun: str = "cluster"
-
-
-def is_doubtful(certainty: Floats) -> Any:
-    """Which of these certainties are low enough to point out."""
-    return certainty < DOUBTFUL_BELOW - 1e-9
 
 
 def fitted(model: Any) -> Any:

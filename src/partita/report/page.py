@@ -63,7 +63,7 @@ def _template() -> "Template":
         lstrip_blocks=True,
         finalize=lambda value: value if hasattr(value, "__html__") else printable(str(value)),
     )
-    environment.filters |= {"image": _image, "cell": _cell, "parts": _parts}
+    environment.filters |= {"image": _image, "cell": cell_text, "parts": _parts}
     return environment.from_string(
         resources.files("partita.report").joinpath("page.html").read_text("utf-8")
     )
@@ -86,7 +86,8 @@ def _parts(table: pd.DataFrame) -> list[pd.DataFrame]:
     return [table.iloc[:half], table.iloc[half:]] if half > 10 and table.shape[1] <= 5 else [table]
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
+    """How a section's table shows a value."""
     if pd.isna(value) is True:
         return ""
     if isinstance(value, float):

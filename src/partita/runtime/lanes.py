@@ -49,7 +49,9 @@ def add_lanes(typing: Any, lanes: Any, matrix: Any, row: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.mul(args[2], args[2].type(N_LANES))
-        return builder.fadd(args[0], _Run(context, builder, matrix, args[1], first, N_LANES).load())
+        return builder.fadd(
+            args[0], Neighbours(context, builder, matrix, args[1], first, N_LANES).load()
+        )
 
     return lanes(lanes, matrix, types.intp), generate
 
@@ -59,7 +61,7 @@ def spill_lanes(typing: Any, lanes: Any, totals: Any) -> Any:
     """`totals += lanes`, for sixteen contiguous float64 numbers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        run = _Run(context, builder, totals, args[1], ir.IntType(64)(0), N_LANES)
+        run = Neighbours(context, builder, totals, args[1], ir.IntType(64)(0), N_LANES)
         run.store(builder.fadd(run.load(), builder.fpext(args[0], run.type)))
 
     return types.void(lanes, totals), generate
@@ -70,8 +72,8 @@ def scale_two(typing: Any, out: Any, at: Any, numbers: Any, first: Any, factor: 
     """`out[at : at + 2] = factor * numbers[first : first + 2]`, from float64 to flat float32."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        run = _Run(context, builder, out, args[0], args[1], 2)
-        two = _Run(context, builder, numbers, args[2], args[3], 2).load()
+        run = Neighbours(context, builder, out, args[0], args[1], 2)
+        two = Neighbours(context, builder, numbers, args[2], args[3], 2).load()
         run.store(builder.fptrunc(builder.fmul(two, _repeated(builder, args[4], 2)), run.type))
 
     return types.void(out, types.intp, numbers, types.intp, types.float64), generate
@@ -82,7 +84,7 @@ def count_equal(typing: Any, integers: Any, first: Any, second: Any) -> Any:
     """How many are equal in two runs of `N_COMPARED`, from flat places in a C-ordered array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        runs = [_Run(context, builder, integers, args[0], at, N_COMPARED) for at in args[1:]]
+        runs = [Neighbours(context, builder, integers, args[0], at, N_COMPARED) for at in args[1:]]
         return builder.ctpop(_equal(builder, runs[0].load(), runs[1].load()))
 
     return types.int64(integers, types.intp, types.intp), generate
@@ -93,7 +95,7 @@ def where_equal(typing: Any, integers: Any, first: Any, value: Any) -> Any:
     """A bit for each of a run of `N_COMPARED` integers: whether it is `value`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        run = _Run(context, builder, integers, args[0], args[1], N_COMPARED)
+        run = Neighbours(context, builder, integers, args[0], args[1], N_COMPARED)
         return _equal(builder, run.load(), _repeated(builder, args[2], N_COMPARED))
 
     return types.uint64(integers, types.intp, integers.dtype), generate
@@ -104,8 +106,8 @@ def add_shared_bits(typing: Any, counts: Any, at: Any, words: Any, first: Any, w
     """Add to each of `N_WORDS` uint32 counts the bits that one of `words` shares with `word`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        totals = _Run(context, builder, counts, args[0], args[1], N_WORDS)
-        run = _Run(context, builder, words, args[2], args[3], N_WORDS)
+        totals = Neighbours(context, builder, counts, args[0], args[1], N_WORDS)
+        run = Neighbours(context, builder, words, args[2], args[3], N_WORDS)
         shared = builder.and_(run.load(), _repeated(builder, args[4], N_WORDS))
         count = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(run.type, [run.type]), f"llvm.ctpop.v{N_WORDS}i64"
@@ -116,8 +118,8 @@ def add_shared_bits(typing: Any, counts: Any, at: Any, words: Any, first: Any, w
     return types.void(counts, types.intp, words, types.intp, types.uint64), generate
 
 
-class _Run:
-    """`length` neighbours in a C-ordered array, from the flat place `first`, as one vector."""
+class Neighbours:
+    """`length` numbers in a C-ordered array, from the flat place `first`, as an LLVM vector."""
 
     def __init__(self, context: Any, builder: Any, kind: Any, array: Any, first: Any, length: int):
         if kind.layout != "C":

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from partita.runtime.errors import InputError
 
 _OWN_GROUPS = Path("/proc/self/cgroup")
@@ -20,7 +18,7 @@ def check_fits(what: str, n_bytes: float, remedy: str) -> None:
     """Raise if `what`, of `n_bytes`, needs more memory than is available."""
     if n_bytes < 2**27:
         return
-    available = max(0, min(psutil.virtual_memory().available, *_under_limits(), n_bytes))
+    available = max(0, min(*_bytes_left(), n_bytes))
     if n_bytes > available:
         raise InputError(
             f"{what} needs {math.ceil(n_bytes / 1e8) / 10:,} GB of memory, "
@@ -28,8 +26,11 @@ def check_fits(what: str, n_bytes: float, remedy: str) -> None:
         )
 
 
-def _under_limits() -> Iterator[int]:
-    """The bytes left under `ulimit`, and under the limits of a container or a batch job."""
+def _bytes_left() -> Iterator[int]:
+    """In the machine, under `ulimit`, and under the limits of a container or a batch job."""
+    import psutil
+
+    yield psutil.virtual_memory().available
     if not psutil.LINUX:
         return
     process = psutil.Process()

@@ -7,14 +7,13 @@ import numpy as np
 from scipy.special import entr
 
 from partita.posterior.draws import Draws
-from partita.posterior.estimate import Estimate, outlying
+from partita.posterior.estimate import Estimate, is_doubtful, outlying
 from partita.posterior.matching import match
 from partita.runtime.arrays import Floats, Ints
 from partita.studies.wrong_priors import Setting
 
 SURVIVES = 0.75  # the least Jaccard overlap of a cluster that survives
 _FEW, _NEW_SHARE, _MOST_MOVED = 0.01, 0.05, 0.1  # shares of the rows
-_SURE = 0.8  # certainty
 
 _SUBJECTS = {
     "mean": "the mean",
@@ -56,7 +55,7 @@ def compare(best: Estimate, labels: Ints) -> Change:
     labels = numbers[draws.labels[0]]
     kept = _keeps_clusters(default, labels, matching.stability)
     # Rows that the default fit cannot place may fall either way, under any prior.
-    moved, sure = labels != default, np.array(best.certainty) >= _SURE
+    moved, sure = labels != default, ~is_doubtful(np.array(best.certainty))
     redrawn = count_main(labels) == count_main(default) and (moved & sure).mean() <= _FEW
     outcome = "stable" if kept or redrawn else _direction(default, labels)
     return Change(labels, matching.stability, int(moved.sum()), outcome)

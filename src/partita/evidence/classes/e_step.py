@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from partita.evidence.classes.lanes import WIDTH, load, plus, repeated, store, summed, times
+from partita.evidence.classes.fours import WIDTH, load, plus, repeated, store, summed, times
 from partita.evidence.classes.patterns import Patterns
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import kernel, subkernel

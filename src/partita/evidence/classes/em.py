@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.evidence.classes.e_step import expect
-from partita.evidence.classes.lanes import WIDTH, load, store
+from partita.evidence.classes.fours import WIDTH, load, store
 from partita.evidence.classes.patterns import Patterns
 from partita.evidence.classes.structure import Structure
 from partita.runtime.arrays import Floats, Ints

@@ -15,10 +15,12 @@ from partita.posterior.search.trials import (
     merge,
     take_back,
 )
+from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inplace, signed, subkernel
 from partita.runtime.sorting import shell_sort
 
 _FEW = 2  # items: a cluster of so few is scattered, but not merged
+_MOST_SEEDS = 6  # in one cluster
 _LOOSE, _LINKED = 0.65, 0.3  # shares of the draws in which two items are together
 
 
@@ -52,30 +54,66 @@ def try_scattering(c: Candidate, m: Margins, trial: Trial, loss: float, limit: f
 
 @subkernel
 def try_splits(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float) -> float:
-    """Start a cluster round an item that the draws often part from its cluster's firmest member.
+    """Start clusters round items that the draws often part from their cluster's firmest member.
 
-    It takes the items, of any cluster, that are more often with that one than with their own.
+    Each such seed takes the items, of any cluster, that are more often with it than with their
+    leader so far. The pieces of one cluster are tried one by one, and then all at once.
     """
-    firmest, hold = c.head.copy(), np.zeros(len(c.labels))
+    firmest, leader, hold = c.head.copy(), c.labels.copy(), np.zeros(len(c.labels))
     for i, k in enumerate(c.labels):
         if m.margin[i] > m.margin[firmest[k]]:
             firmest[k] = i
     for i, k in enumerate(c.labels):
-        hold[i] = c.counts.share_together(c.draws, firmest[k], i)
+        leader[i], hold[i] = firmest[k], c.counts.share_together(c.draws, firmest[k], i)
+    seeds = np.zeros(_MOST_SEEDS, np.int64)
     for k in range(c.totals[0].width):
-        loose, n_loose, target = trial.members, 0, vacancy(c)
-        for i in loose[: list_members(c, k, loose)]:
-            if hold[i] < _LOOSE:
-                loose[n_loose] = (int(1000 * hold[i]) << 32) + i
-                n_loose += 1
-        if n_loose < 2 or target == NONE or c.totals[0].work > limit:
-            continue
-        shell_sort(loose[:n_loose])
-        seed = loose[n_loose // 3] & 0xFFFFFFFF  # the loosest may belong nowhere
-        for i in range(len(c.labels)):
-            if c.counts.share_together(c.draws, seed, i) > max(hold[i], _LINKED):
-                include(c, trial, i, target)
-        if trial.notes[0].length > 1:
-            loss = conclude(c, m, trial, loss, HELD)
-        take_back(c, trial, signed(0))
+        n = 0
+        while n < len(seeds) and c.totals[0].work < limit:
+            seeds[n] = _loose_item(c, k, hold, trial.members)
+            if seeds[n] == NONE:
+                break
+            c.totals[0].work += 8 * len(c.labels)
+            for i in range(len(c.labels)):
+                share = c.counts.share_together(c.draws, seeds[n], i)
+                if share > max(hold[i], _LINKED):
+                    leader[i], hold[i] = seeds[n], share
+            loss = _try_pieces(c, m, trial, loss, leader, seeds[n : n + 1])
+            n += 1
+        if n > 1:
+            loss = _try_pieces(c, m, trial, loss, leader, seeds[:n])
     return loss
+
+
+@inplace
+def _loose_item(c: Candidate, k: int, hold: Floats, keys: Ints) -> int:
+    """One of cluster k's loosely held items, but not the loosest, which may belong nowhere."""
+    n = 0
+    for i in keys[: list_members(c, k, keys)]:
+        if hold[i] < _LOOSE:
+            keys[n] = (int(1000 * hold[i]) << 32) + i
+            n += 1
+    shell_sort(keys[:n])
+    return keys[n // 3] & 0xFFFFFFFF if n > 1 else NONE
+
+
+@inplace
+def _try_pieces(
+    c: Candidate, m: Margins, trial: Trial, loss: float, leader: Ints, seeds: Ints
+) -> float:
+    """Give each seed's followers a cluster. One piece, or what it leaves, may then join another."""
+    source = target = c.labels[seeds[0]]
+    for seed in seeds:
+        target = vacancy(c)
+        for i in range(len(c.labels) * (target != NONE)):
+            if leader[i] == seed:
+                include(c, trial, i, target)
+    if trial.notes[0].length < 2:
+        take_back(c, trial, signed(0))
+        return loss
+    for k in (target, source):
+        if len(seeds) == 1 and list_members(c, k, trial.members):
+            partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
+            if price < 0 and partner not in (source, target):
+                merge(c, trial, k, partner)
+                break
+    return conclude(c, m, trial, loss, HELD)

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
+from partita.posterior.estimate import is_doubtful
 from partita.report.colours import MARKERS, PALETTE, colour, marker
 from partita.report.figures.common import key, sampled
 from partita.report.figures.plane import Direction, best_plane, directions
-from partita.report.inputs import Grouping, is_doubtful
+from partita.report.inputs import Grouping
 from partita.report.text import label
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.seeds import fixed_generator

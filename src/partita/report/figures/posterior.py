@@ -12,12 +12,11 @@ from partita.partitions.distance import distances
 from partita.partitions.losses import VI
 from partita.posterior.ball import CredibleBall
 from partita.posterior.draws import Draws
-from partita.posterior.estimate import Estimate
+from partita.posterior.estimate import DOUBTFUL_BELOW, Estimate
 from partita.posterior.matching import match
 from partita.posterior.similarity import similarity_matrix
 from partita.report.colours import GREY, PALETTE, colour
 from partita.report.figures.common import key, lumped, name_clusters, sampled, shades
-from partita.report.inputs import DOUBTFUL_BELOW
 from partita.report.text import label
 from partita.runtime.arrays import Floats, Ints
 

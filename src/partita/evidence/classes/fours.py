@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from partita.runtime.kernels import inline
+from partita.runtime.lanes import Neighbours
 
 WIDTH = 4
 Lanes = tuple[float, float, float, float]
@@ -33,16 +34,11 @@ def _to_tuple(context: Any, builder: Any, vector: Any) -> Any:
     return context.make_tuple(builder, _TUPLE, values)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
-
-
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        return _to_tuple(context, builder, builder.load(address, align=8))
+        run = Neighbours(context, builder, array, arguments[0], arguments[1], WIDTH)
+        return _to_tuple(context, builder, run.load())
 
     return _TUPLE(array, types.intp), emit
 
@@ -50,8 +46,8 @@ def load(_: Any, array: Any, at: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
-        builder.store(_to_vector(builder, arguments[2]), address, align=8)
+        run = Neighbours(context, builder, array, arguments[0], arguments[1], WIDTH)
+        run.store(_to_vector(builder, arguments[2]))
 
     return types.void(array, types.intp, _TUPLE), emit
 

@@ -1,0 +1,50 @@
+"""The search on posteriors whose best partition no single move leads to."""
+
+import numpy as np
+import pytest
+
+import partita
+from tests import slow
+
+
+def mixture_draws(rng, n_items, n_draws, n_clusters, gap):
+    """Labels of points on a line, given wavering centres that are `gap` apart."""
+    centres = gap * np.arange(n_clusters)
+    x = rng.choice(centres, n_items) + rng.normal(size=n_items)
+    drawn = centres + rng.normal(size=(n_draws, 1, n_clusters)) * np.sqrt(n_clusters / n_items)
+    logs = -((x[:, None] - drawn) ** 2) / 2
+    return (logs + rng.gumbel(size=logs.shape)).argmax(axis=2)
+
+
+@pytest.mark.parametrize("loss", ["vi", "binder", "triplet"])
+def test_items_that_move_only_in_blocks(loss):
+    """Misses are allowed at a rate of 1 in 200: four or more in 120 then have a chance of 0.3%."""
+    rng, n_missed = np.random.default_rng(0), 0
+    for seed in range(120):
+        blocks, copies = mixture_draws(rng, 9, 200, 5, 1.5), rng.integers(3, 15, 9)
+        least = slow.least_additive_loss(blocks, np.ones(200), loss, copies=copies)
+        found = partita.estimate(blocks.repeat(copies, axis=1), loss, random_state=seed)
+        n_missed += found.expected_loss > least + 1e-12
+    assert n_missed < 4
+
+
+def test_the_weightier_of_two_modes_is_found_from_any_seed():
+    rng = np.random.default_rng(1)
+    modes = rng.integers([[3], [4]], size=(2, 150))
+    draws = modes[(np.arange(200) % 20 < 9).astype(int)][rng.permutation(200)]
+    draws = np.where(rng.random(draws.shape) < 0.05, rng.integers(6, size=draws.shape), draws)
+    target = partita.expected_loss(draws, modes[0])
+    losses = [partita.estimate(draws, random_state=seed).expected_loss for seed in range(50)]
+    assert max(losses) <= target + 1e-12
+
+
+@pytest.mark.parametrize("loss", ["id", "nid", "nvi", "ari"])
+def test_no_single_move_improves_an_estimate(loss):
+    rng = np.random.default_rng(2)
+    for seed in range(12):
+        draws = partita.Draws(mixture_draws(rng, 150, 200, 7, 5))
+        best = partita.estimate(draws, loss, random_state=seed)
+        for i in np.flatnonzero(best.certainty < 0.97):
+            for k in range(best.n_clusters + 1):
+                moved = np.where(np.arange(150) == i, k, best.labels)
+                assert partita.expected_loss(draws, moved, loss) > best.expected_loss - 1e-12
