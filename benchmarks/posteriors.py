@@ -58,6 +58,17 @@ GENERATED = {
 }
 
 
+def assorted(seed, fewest, most):
+    """A posterior of random kind and size, whose clusters often overlap."""
+    rng = np.random.default_rng([1000, seed])
+    n_items = int(np.exp(rng.uniform(np.log(fewest), np.log(most))))
+    n_draws, n_clusters = rng.choice([200, 200, 400, 1000]), rng.integers(2, 10)
+    if seed % 10 == 9:
+        return two_moded(n_items, n_draws, rng).astype(np.int32)
+    make = finite if seed % 3 == 2 else sampled
+    return make(n_items, int(n_draws), n_clusters, rng.uniform(2.2, 5.5), rng).astype(np.int32)
+
+
 def posteriors(seed=0, only=()):
     """Each case's name and its labels as (draw, item), in the integer type that R has."""
     for name in FILES:

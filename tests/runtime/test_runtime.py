@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 
-from partita.runtime import elementary
+from partita.runtime import elementary, head_start
 from partita.runtime.kernels import kernel
 from partita.runtime.threads import checkpoint, run_jobs
 
@@ -83,3 +83,17 @@ def test_a_cached_kernel_runs_and_can_be_linked_into_another(tmp_path):
     assert run("squares") == [b"14", b"0"]
     assert run("squares", "total") == [b"14", b"1", b"14", b"0"]
     assert run("total") == [b"14", b"1"]
+
+
+def test_a_module_waits_only_for_the_process_that_compiles_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(head_start, "_compiling", {})
+    go, done = tmp_path / "go", tmp_path / "done"
+    code = f"import os\nwhile not os.path.exists({str(go)!r}): pass\nopen({str(done)!r}, 'w')"
+    head_start.start("partita.slow", code)
+    try:
+        head_start.wait_for("partita.other.module")
+        assert not done.exists()
+    finally:
+        go.touch()
+    head_start.wait_for("partita.slow.module")
+    assert done.exists()

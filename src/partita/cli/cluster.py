@@ -9,7 +9,7 @@ import pandas as pd
 from cyclopts import Parameter
 
 from partita.cli import sections
-from partita.cli.clustering import CLUSTERING, Clustering
+from partita.cli.clustering import CLUSTERING, Clustering, prepare_search
 from partita.cli.columns import COLUMNS, Columns, describe_roles, roles
 from partita.cli.options import COMMON, READING, Common, Reading
 from partita.cli.profiles import compared, describe_comparison, describe_notes, describe_profile
@@ -128,6 +128,7 @@ def cluster(
         "n_warmup": model.warmup,
         "n_chains": model.chains,
     }
+    prepare_search(common)
     sampled = run_chains(data, **parameters, rng=generator(common.seed), n_jobs=common.jobs)
     fit = fitted(sampled, clustering.estimate(sampled.draws, common))
     best = fit.estimate

@@ -28,6 +28,8 @@ from partita.posterior.estimate import (
 from partita.posterior.representatives import representatives
 from partita.runtime.arrays import Bools
 from partita.runtime.errors import InputError, check_between, check_choice, check_count
+from partita.runtime.kernels import compile_meanwhile
+from partita.runtime.threads import n_threads
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,13 @@ class Clustering:
 
 
 CLUSTERING = Clustering()
+
+
+def prepare_search(common: Common) -> None:
+    """On a first run, let a second core compile the search while this one compiles the sampler."""
+    if n_threads(common.jobs) > 1:
+        code = "import gc, partita; gc.disable(); partita.estimate([[0, 0, 1], [0, 1, 1]])"
+        compile_meanwhile("partita.posterior.search", code)
 
 
 def _about_clusters(best: Estimate) -> dict[str, Any]:

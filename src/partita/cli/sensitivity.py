@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from partita.cli.cluster import MODELLING, Modelling
+from partita.cli.clustering import prepare_search
 from partita.cli.columns import COLUMNS, Columns, describe_roles, roles
 from partita.cli.options import COMMON, READING, Common, Reading
 from partita.cli.profiles import describe_notes
@@ -55,6 +56,7 @@ def sensitivity(
     file = reading.open(table)
     data = columns.table(file.frame.reset_index(drop=True))
     fit = (model.likelihood(data), model.partition_prior(), model.draws, model.warmup, model.chains)
+    prepare_search(common)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the verdict tells
         found = analysis.sensitivity(data, *fit, common.seed, common.jobs, loss, level)
     rows = pd.concat([found.rows, found.labels.drop(columns=DEFAULT)], axis=1)

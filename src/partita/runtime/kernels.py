@@ -17,7 +17,8 @@ import numpy as np
 import platformdirs
 from numba.extending import overload_method
 
-from partita.runtime.linking import PART, WHOLE, enable_caching
+from partita.runtime import head_start
+from partita.runtime.linking import IS_TESTED, PART, WHOLE, enable_caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
@@ -101,6 +102,13 @@ def with_methods_of(mixin: type) -> Callable[[type[Record]], type[Record]]:
         return cls
 
     return extend
+
+
+def compile_meanwhile(package: str, code: str) -> None:
+    """If the cache has none of the kernels of `package`, have another process run `code`."""
+    directory, folder = _cache_directory(), package.rpartition(".")[2]
+    if IS_TESTED and directory and not any(Path(directory).glob(f"{folder}_*/*.nbi")):
+        head_start.start(package, code)
 
 
 def _expose_method(name: str, example: Callable[..., Any]) -> None:

@@ -21,7 +21,9 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
-_IS_TESTED = numba.version_info.short in {(0, 68)}
+from partita.runtime import head_start
+
+IS_TESTED = numba.version_info.short in {(0, 68)}
 
 
 class _Part(JITCodeLibrary):
@@ -70,6 +72,7 @@ class _Cache(FunctionCache):
         self._cache_file._data_name = lambda _: f"{stem}.{secrets.token_hex(8)}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        head_start.wait_for(self._py_func.__module__)
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
@@ -77,7 +80,7 @@ class _Cache(FunctionCache):
 
 def enable_caching(dispatcher: Any) -> None:
     """Keep a compiled function's machine code on disk."""
-    if _IS_TESTED:
+    if IS_TESTED:
         dispatcher._cache = _Cache(dispatcher.py_func)
     else:
         dispatcher.enable_caching()
@@ -90,7 +93,7 @@ def _compiler(library: type) -> type:
             self.state.library = library(self.state.targetctx.codegen(), library.__name__)
             self.state.library.enable_object_caching()
 
-    return IntoLibrary if _IS_TESTED else Compiler
+    return IntoLibrary if IS_TESTED else Compiler
 
 
 PART, WHOLE = _compiler(_Part), _compiler(_Whole)

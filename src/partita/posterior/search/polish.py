@@ -75,24 +75,24 @@ def _most_room(problem: Problem) -> float:
 def _improve(room: Room, plan: Plan) -> tuple[Outcome, bool]:
     """Reach an optimum from the plan's labels, or run out of room for clusters and say so.
 
-    Given any budget, the large trials all get one turn. Further ones go as far as it does.
+    Trials stop when its budget is spent, but each kind of large one gets more for its first turn.
     """
     c, (labels, pool, budget) = new_candidate(room), plan
     m, trial, grafts = new_margins(c), new_trial(c), new_grafts(c, pool)
     place(c, labels)
     conclude(c, m, trial, np.inf, FREE)
     unchecked = settle(c, m, ALL)
-    limit = c.totals[0].work + budget
-    once = np.inf if budget else limit  # the limit of the trials that all get one turn
+    totals = c.totals[0]
+    limit, extra = totals.work + budget, budget
     while vacancy(c) != NONE:
         before = expected(c)
-        loss = try_kicks(c, m, trial, before, limit - budget / 2 if once > limit else limit)
+        loss = try_kicks(c, m, trial, before, limit - extra / 2)
         if loss == before:
             loss = try_merges(c, m, trial, loss)
-            loss = try_pressure(c, m, trial, loss, once)
-            loss = try_splits(c, m, trial, loss, once)
-            loss = try_grafts(c, m, trial, grafts, loss, once)
-            loss, once = try_scattering(c, m, trial, loss, limit), limit
+            loss = try_pressure(c, m, trial, loss, max(limit, totals.work + extra))
+            loss = try_splits(c, m, trial, loss, max(limit, totals.work + extra))
+            loss = try_grafts(c, m, trial, grafts, loss, max(limit, totals.work + 4 * extra))
+            loss, extra = try_scattering(c, m, trial, loss, limit), 0.0
         if loss == before:
             loss = try_pairs(c, m, trial, loss)
         if loss < before:
@@ -104,4 +104,4 @@ def _improve(room: Room, plan: Plan) -> tuple[Outcome, bool]:
     write_canonical(c.labels, room.width, best.labels)
     write_canonical(trial.runner_up, room.width, trial.runner_up)
     runner_up = Optimum(trial.runner_up, trial.notes[0].runner_up_loss)
-    return Outcome(best, runner_up, float(c.totals[0].work)), vacancy(c) == NONE
+    return Outcome(best, runner_up, float(totals.work)), vacancy(c) == NONE

@@ -166,14 +166,15 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
         if c.labels[i] != trial.origin[i]:
             m.shift[c.labels[i]] += 1
             m.shift[trial.origin[i]] += 1
-    most, anywhere = 2 * price_shifts(c, m), 0.1 * coupling(c)
+    most, coupled_by = 2 * price_shifts(c, m), coupling(c)
+    cheap = coupled_by * (3 + 3000 / len(c.labels))  # of many items, the cheapest few will do
     tilt = 2 * (c.totals[0].own_slope - trial.notes[0].own_slope)
     if most:
         c.totals[0].work += 2 * len(c.labels)
         for j in range(len(c.labels)):
             margin, own = m.margin[j], c.labels[j]
             fall = tilt * (step[c.sizes[own] - 1] - step[c.sizes[m.rival[j]]]) if tilt else 0.0
-            coupled = margin < anywhere + max(fall, 0.0)
+            coupled = margin < min(0.1 * coupled_by + max(fall, 0.0), cheap)
             if not coupled and (margin >= most or margin >= shift_for(c, m, j)):
                 continue
             large, first = n_before > SMALL, trial.items[0]
