@@ -51,9 +51,9 @@ def summarize(
         Several files are several chains; - is standard input.
     """
     run = Run("summarize", draws, common, files=[CLUSTERS])
-    options = TextOptions(reading.header, reading.index, reading.separator)
+    options = TextOptions(reading.header, reading.index, reading.separator, common.jobs)
     with progress.task("Reading the draws"):
-        found, headings = open_draws(draws, reading.var, options, common.jobs)
+        found, headings = open_draws(draws, reading.var, options)
     notice(
         f"Read {counted(found.n_draws, 'draw')} of {counted(found.n_items, 'item')} in "
         f"{counted(found.n_chains, 'chain')} from {found.source}."

@@ -58,9 +58,7 @@ def read_draws(
     return open_draws(paths, var, TextOptions(header, index, separator))[0]
 
 
-def open_draws(
-    paths: Any, var: str | None, options: TextOptions, n_jobs: int = -1
-) -> tuple[Draws, Any]:
+def open_draws(paths: Any, var: str | None, options: TextOptions) -> tuple[Draws, Any]:
     """`read_draws`, and what the files call the items, if anything."""
     if len(paths) == 1 and isinstance(paths[0], list | tuple):
         paths = paths[0]
@@ -71,7 +69,7 @@ def open_draws(
         raise InputError("A file is given twice, which would pass for two chains that agree.")
     raw = _find(paths, names, var, options)
     with blaming(listed(names)):
-        draws = Draws(raw.described(listed(names), raw.source), n_jobs=n_jobs)
+        draws = Draws(raw.described(listed(names), raw.source), n_jobs=options.n_jobs)
     return draws, raw.headings
 
 

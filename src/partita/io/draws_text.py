@@ -26,11 +26,12 @@ _MANY = 30  # draws that never use a label, or singletons beside far fewer clust
 
 @dataclass(frozen=True)
 class TextOptions:
-    """What the user said of a text file's layout."""
+    """What the user said of a text file's layout, and of the threads to read it on."""
 
     header: bool | None = None
     index: bool = False
     separator: str | None = None
+    n_jobs: int = -1
 
 
 def in_text(text: str, var: str | None, options: TextOptions) -> RawDraws:
@@ -45,7 +46,8 @@ def in_text(text: str, var: str | None, options: TextOptions) -> RawDraws:
         return stack(chains, [f"part {number}" for number in range(1, len(chains) + 1)])
     first = _cells(lines[0].text, separator)
     first_row = parse_matrix(lines[:1], separator)
-    body = parse_matrix(lines[1:], separator) if lines[1:] else np.empty((0, len(first)))
+    rest = lines[1:]
+    body = parse_matrix(rest, separator, options.n_jobs) if rest else np.empty((0, len(first)))
     has_header = options.header
     if has_header is None:
         quoted = [line.text.endswith('"') for line in lines[:2]] == [True, False]

@@ -28,7 +28,7 @@ class Line(NamedTuple):
     text: str
 
 
-def parse_matrix(lines: list[Line], separator: str) -> NDArray[Any]:
+def parse_matrix(lines: list[Line], separator: str, n_jobs: int = 1) -> NDArray[Any]:
     """The cells as integers, or else as floats, or else as numbers, text and None."""
     texts = [line.text for line in lines]
     width = len(_cells(lines[0], separator))
@@ -39,7 +39,7 @@ def parse_matrix(lines: list[Line], separator: str) -> NDArray[Any]:
             data = np.frombuffer("\n".join([*texts[rows], ""]).encode(), np.uint8)
             return _parse_digits(data, ord(separator), integers[rows])
 
-        if all(run_on_rows(parse, integers)):
+        if all(run_on_rows(parse, integers, n_jobs)):
             return integers
     try:
         delimiter = None if separator == SPACES else separator

@@ -21,7 +21,7 @@ _TOTALS = np.dtype(
         ("own_slope", np.float64),  # how fast the expected loss rises with it
         ("greatest_net_pull", np.float64),  # the sum of the draws' slopes, less that
         ("scale", np.float64),  # half that sum, or `own_slope` if it is more: 1 for plain VI
-        ("kink", np.float64),  # by what share of a draw's slope that jumps, where Q passes its P
+        ("kink", np.float64),  # the jump in `own_slope` at a draw's P, over the draw's slope
         ("n_clusters", np.int64),
         ("width", np.int64),  # no cluster has a label this high
         ("vacancy", np.int64),  # no label below this is free
@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
     formula: Formula
     max_clusters: int
     draws: Evidence
-    counts: Any
+    counts: Any  # see `Room`
     weights: Floats
     totals: Any  # one record of `_TOTALS`
     labels: Ints

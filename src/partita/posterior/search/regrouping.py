@@ -13,13 +13,12 @@ from partita.posterior.search.trials import (
     conclude,
     include,
     merge,
-    take_back,
 )
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, signed, subkernel
+from partita.runtime.kernels import inplace, subkernel
 from partita.runtime.sorting import shell_sort
 
-_FEW = 2  # items: a cluster of so few is scattered, but not merged
+_FEW = 2  # items: so few are left to kicks and scattering
 _MOST_SEEDS = 6  # in one cluster
 _LOOSE, _LINKED = 0.65, 0.3  # shares of the draws in which two items are together
 
@@ -68,17 +67,18 @@ def try_splits(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
     seeds = np.zeros(_MOST_SEEDS, np.int64)
     for k in range(c.totals[0].width):
         n = 0
-        while n < len(seeds) and c.totals[0].work < limit:
-            seeds[n] = _loose_item(c, k, hold, trial.members)
-            if seeds[n] == NONE:
+        for _ in range(_MOST_SEEDS):
+            seed, n_followers = _loose_item(c, k, hold, trial.members), 0
+            if seed == NONE or c.totals[0].work > limit:
                 break
             c.totals[0].work += 8 * len(c.labels)
             for i in range(len(c.labels)):
-                share = c.counts.share_together(c.draws, seeds[n], i)
+                share = c.counts.share_together(c.draws, seed, i)
                 if share > max(hold[i], _LINKED):
-                    leader[i], hold[i] = seeds[n], share
-            loss = _try_pieces(c, m, trial, loss, leader, seeds[n : n + 1])
-            n += 1
+                    leader[i], hold[i], n_followers = seed, share, n_followers + 1
+            if n_followers > _FEW:
+                seeds[n], n = seed, n + 1
+                loss = _try_pieces(c, m, trial, loss, leader, seeds[n - 1 : n])
         if n > 1:
             loss = _try_pieces(c, m, trial, loss, leader, seeds[:n])
     return loss
@@ -93,7 +93,7 @@ def _loose_item(c: Candidate, k: int, hold: Floats, keys: Ints) -> int:
             keys[n] = (int(1000 * hold[i]) << 32) + i
             n += 1
     shell_sort(keys[:n])
-    return keys[n // 3] & 0xFFFFFFFF if n > 1 else NONE
+    return keys[n // 3] & 0xFFFFFFFF if n > _FEW else NONE
 
 
 @inplace
@@ -107,11 +107,8 @@ def _try_pieces(
         for i in range(len(c.labels) * (target != NONE)):
             if leader[i] == seed:
                 include(c, trial, i, target)
-    if trial.notes[0].length < 2:
-        take_back(c, trial, signed(0))
-        return loss
     for k in (target, source):
-        if len(seeds) == 1 and list_members(c, k, trial.members):
+        if len(seeds) == 1 and target != NONE and list_members(c, k, trial.members):
             partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
             if price < 0 and partner not in (source, target):
                 merge(c, trial, k, partner)

@@ -42,7 +42,7 @@ class Findings(NamedTuple):
 def explore(layout: Layout, budget: float, rng: Generator, n_jobs: int | None) -> Findings:
     """Find optima on one or two samples of the draws, spending about `budget` on each."""
     problem, (n_draws, n_items) = layout.problem, layout.problem.labels.shape
-    order = _strata(problem, rng)
+    order = _strata(problem, rng, n_jobs)
     n_few = 256 if n_items <= TINY else min(max(24, n_draws // 12), 128)
     whole = n_draws <= n_few or (layout.pairs is not None and n_items <= MOST_UNTHINNED)
     jobs = []
@@ -60,13 +60,13 @@ def explore(layout: Layout, budget: float, rng: Generator, n_jobs: int | None) -
     return found[0] if len(found) == 1 else Findings(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _strata(problem: Problem, rng: Generator) -> Ints:
+def _strata(problem: Problem, rng: Generator, n_jobs: int | None) -> Ints:
     """An order with like draws together, so that a few spread along it get each mode's share."""
     part, (n_draws, n_items) = problem.labels, problem.labels.shape
     if n_items > 4 * _PROBED:
         part = part.take(np.sort(rng.integers(n_items, size=_PROBED)), axis=1)
     reference = part[int(n_draws * rng.random())].astype(np.int64)
-    return distances(part, reference, problem.formula).argsort(kind="stable")
+    return distances(part, reference, problem.formula, n_jobs).argsort(kind="stable")
 
 
 def _explore(room: Room, starts: Ints, budget: float) -> Findings:

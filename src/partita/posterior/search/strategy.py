@@ -15,7 +15,7 @@ from partita.runtime.kernels import kernel
 from partita.runtime.threads import run_jobs
 
 _EASY = 3  # a landscape with more optima than this gets more work
-_NEAR_TIE = 4e-4  # as a share of the loss
+_NEAR_TIE = 4e-4  # as a share of the loss, beyond half of one item's share
 _MOST_PAIRED = 12_000  # items
 _LEAST_WORK, _MOST_WORK = 1e6, 1e8  # on the optional trials of one polish
 
