@@ -32,6 +32,7 @@ class DenseCounts(NamedTuple):
     gains: Floats  # the same, with two numbers for each: for staying and for joining
     n_rows: int
     sums: Floats  # scratch: one row of gains
+    found: Ints  # scratch: draws and rows
 
     def forget(self, width: int) -> None:
         """Set every count to zero. Those of clusters from `width` on are so already."""
@@ -92,15 +93,18 @@ class DenseCounts(NamedTuple):
 
     def pull_cluster(self, draws: Evidence, items: Ints, own: int, width: int, pulls: Pulls) -> int:
         """The pull of each other cluster on the whole of cluster `own`, which holds `items`."""
-        f = draws.f
-        for t in range(len(draws.slope)):
+        f, found, n_found = draws.f, self.found, unsigned(0)
+        for t in range(len(draws.slope)):  # listed without a branch, which could not be foreseen
             for row in range(unsigned(draws.first_row[t]), unsigned(draws.first_row[t + 1])):
-                ours = self.count_at(row, own)
-                for k in range(width if ours else 0):
-                    theirs = self.count_at(row, k) * unsigned(k != own)
-                    pulls.value[k] += draws.slope[t] * (f[ours + theirs] - f[ours] - f[theirs])
+                found[n_found] = unsigned(t << 32) + row
+                n_found += unsigned(self.count_at(row, own) > 0)
         for k in range(width):
-            pulls.near[k] = k
+            pull = 0.0
+            for key in found[: n_found * unsigned(k != own)]:
+                t, row = key >> unsigned(32), key & unsigned(0xFFFFFFFF)
+                ours, theirs = self.count_at(row, own), self.count_at(row, k)
+                pull += draws.slope[t] * (f[ours + theirs] - f[ours] - f[theirs])
+            pulls.value[k], pulls.near[k] = pull, k
         return width
 
 
@@ -130,4 +134,5 @@ def _sum_gains(table: DenseCounts, draws: Evidence, i: int, first: int, pulls: F
 def dense_table(n_rows: int, width: int) -> DenseCounts:
     """An empty table for `width` clusters, which is a multiple of `BLOCK`."""
     gains = aligned_zeros((2 * width * n_rows,), np.float32)
-    return DenseCounts(np.zeros(width * n_rows, np.uint32), gains, n_rows, np.empty(N_LANES))
+    scratch = np.empty(N_LANES), np.empty(n_rows + 1, np.uint64)
+    return DenseCounts(np.zeros(width * n_rows, np.uint32), gains, n_rows, *scratch)
