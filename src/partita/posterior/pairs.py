@@ -59,15 +59,19 @@ def _pack(labels: Ints, first_item: int, words: Ints) -> None:
 
 @kernel
 def _count(by_item: Ints, n_draws: int, per: float, start: int, stop: int, out: Ints) -> None:
-    """Each row is compared with two at once, since reading it takes longer than comparing."""
+    """Two rows are compared with two at once, since reading them takes longer than comparing."""
     n_items, n_padded = by_item.shape
     for begin in range(start, stop, _TILE):
+        end = min(begin + _TILE, stop)
         for j in range(begin, n_items, 2):
-            k = min(j + 1, n_items - 1)
-            for i in range(begin, min(begin + _TILE, stop, k + 1)):
-                with_j = with_k = n_draws - n_padded
+            for i in range(begin, min(end, j + 1), 2):
+                h, k = min(i + 1, end - 1), min(j + 1, n_items - 1)
+                ij = ik = hj = hk = n_draws - n_padded
                 for t in range(0, n_padded, N_COMPARED):
-                    with_j += count_equal(by_item, i * n_padded + t, j * n_padded + t)
-                    with_k += count_equal(by_item, i * n_padded + t, k * n_padded + t)
-                out[unsigned(i), unsigned(j)] = out[unsigned(j), unsigned(i)] = with_j / per
-                out[unsigned(i), unsigned(k)] = out[unsigned(k), unsigned(i)] = with_k / per
+                    ij += count_equal(by_item, i * n_padded + t, j * n_padded + t)
+                    ik += count_equal(by_item, i * n_padded + t, k * n_padded + t)
+                    hj += count_equal(by_item, h * n_padded + t, j * n_padded + t)
+                    hk += count_equal(by_item, h * n_padded + t, k * n_padded + t)
+                for row, column, count in ((i, j, ij), (i, k, ik), (h, j, hj), (h, k, hk)):
+                    first, second = unsigned(row), unsigned(column)
+                    out[first, second] = out[second, first] = count / per
