@@ -30,10 +30,11 @@ def main():
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--losses", nargs="+", choices=LOSSES, default=LOSSES)
     parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first case")
     parser.add_argument("--seeds", type=int, default=5, help="how many to try in Partita")
     parser.add_argument("--items", type=int, nargs=2, default=[50, 300], help="fewest and most")
     options = parser.parse_args()
-    cases = (assorted(seed, *options.items) for seed in range(options.cases))
+    cases = (assorted(options.first + n, *options.items) for n in range(options.cases))
     runs = pd.DataFrame([record for draws in cases for record in compare(draws, options)])
     summary = runs.groupby("loss", sort=False).agg(
         runs=("excess", "size"),

@@ -170,12 +170,14 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
     cheap = coupled_by * (3 + 3000 / len(c.labels))  # of many items, the cheapest few will do
     tilt = 2 * (c.totals[0].own_slope - trial.notes[0].own_slope)
     if most:
+        lure = m.shift[c.labels[trial.items[0]]]  # a lone item may follow, whatever its next best
         c.totals[0].work += 2 * len(c.labels)
         for j in range(len(c.labels)):
             margin, own = m.margin[j], c.labels[j]
             fall = tilt * (step[c.sizes[own] - 1] - step[c.sizes[m.rival[j]]]) if tilt else 0.0
             coupled = margin < min(0.1 * coupled_by + max(fall, 0.0), cheap)
-            if not coupled and (margin >= most or margin >= shift_for(c, m, j)):
+            lured = lure * (c.sizes[own] == 1)
+            if not coupled and (margin >= most or margin >= shift_for(c, m, j) + lured):
                 continue
             large, first = n_before > SMALL, trial.items[0]
             if coupled or large or c.counts.share_together(c.draws, first, j) >= 0.2:
