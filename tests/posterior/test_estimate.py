@@ -175,8 +175,9 @@ def test_draws_with_many_clusters_and_rival_modes(seed):
     labels = np.where(rng.random(labels.shape) < 0.05, rng.integers(70, size=labels.shape), labels)
     for loss in ("vi", "binder"):
         best = partita.estimate(labels, loss, random_state=seed)
-        assert best.expected_loss == pytest.approx(partita.expected_loss(labels, best, loss))
-        assert best.expected_loss <= min(partita.expected_loss(labels, m, loss) for m in modes)
+        found = partita.expected_loss(labels, best, loss)
+        assert best.expected_loss == pytest.approx(found, abs=1e-12)
+        assert found <= min(partita.expected_loss(labels, m, loss) for m in modes)
 
 
 @pytest.mark.parametrize("loss", [partita.Triplet(), partita.VI(0.2)])
