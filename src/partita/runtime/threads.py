@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 _WHOLE = int | np.integer
 _BLOCK = 2**18  # cells: enough work to be worth a thread
+_BRIEF = 16 * _BLOCK  # and so little that Ctrl-C can wait for it
 
 _abandoned: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
     "abandoned", default=None
@@ -44,7 +45,7 @@ def run_jobs(
     """
     jobs = list(jobs)
     size = min(n_threads(n_jobs), len(jobs))
-    if cells <= (2 * _BLOCK if size > 1 else 16 * _BLOCK):
+    if cells <= (2 * _BLOCK if size > 1 else _BRIEF):
         return list(map(work, jobs))
     queue = list(enumerate(jobs))[::-1]
     results: dict[int, Result] = {}
@@ -68,7 +69,7 @@ def run_jobs(
     if abandoned is not None:
         serve(abandoned)
     else:
-        _serve_on_threads(serve, size)
+        _serve_on_threads(serve, size, brief=cells <= _BRIEF)
     if errors:
         raise errors[min(errors)]
     return [results[index] for index in range(len(results))]
@@ -101,17 +102,19 @@ def blocks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def _serve_on_threads(serve: Callable[[threading.Event], None], size: int) -> None:
+def _serve_on_threads(serve: Callable[[threading.Event], None], size: int, brief: bool) -> None:
     abandoned = threading.Event()
     threads = [
         threading.Thread(
             target=contextvars.copy_context().run, args=(serve, abandoned), daemon=True
         )
-        for _ in range(size)
+        for _ in range(size - brief)
     ]
     try:
         for thread in threads:
             thread.start()
+        if brief:
+            contextvars.copy_context().run(serve, abandoned)
         for thread in threads:
             while thread.is_alive():
                 thread.join(0.1)  # Windows delivers Ctrl-C only between waits

@@ -46,6 +46,7 @@ class Candidate(NamedTuple):
     following: Ints
     preceding: Ints
     pulls: Pulls
+    tilt: Floats  # added to `own_slope` in each cluster's price, to lead items astray for a while
 
 
 @subkernel
@@ -76,6 +77,7 @@ def new_candidate(room: Room) -> Candidate:
         following=np.zeros(n_items, np.int64),
         preceding=np.zeros(n_items, np.int64),
         pulls=Pulls(np.zeros(width), np.zeros(width, np.int64)),
+        tilt=np.zeros(width),
     )
 
 

@@ -55,12 +55,12 @@ def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
     for position in range(totals.width if everywhere else n_near):
         k = position if everywhere else c.pulls.near[position]
         size = unsigned(c.sizes[unsigned(k)])
-        price = totals.own_slope * step[size] - pull[unsigned(k)]
+        price = (totals.own_slope + c.tilt[unsigned(k)]) * step[size] - pull[unsigned(k)]
         if (price < least) & (size > 0) & (k != own):
             price += bend(c, step[size] - leaving) if totals.kink else 0.0
             if price < least:
                 rival, least = k, price
-    price = least - (totals.own_slope * leaving - pull[own])
+    price = least - ((totals.own_slope + c.tilt[own]) * leaving - pull[own])
     scale = pull[own] + (pull[rival] if rival != NONE else 0.0)
     for position in range(n_near):
         pull[unsigned(c.pulls.near[position])] = 0.0
@@ -83,6 +83,13 @@ def improve_item(c: Candidate, i: int) -> tuple[int, float]:
         return own, max(-price, 0.0)
     move(c, i, own)
     return rival, 0.0
+
+
+@inplace
+def price_of_doubling(c: Candidate, size: int) -> float:
+    """How much more it costs to join a cluster of this size than one of half: under VI, a bit."""
+    size = max(size, 2)
+    return c.totals[0].scale * (c.draws.step[size] - c.draws.step[size // 2])
 
 
 @inplace
@@ -113,6 +120,22 @@ def shift_for(c: Candidate, m: Margins, i: int) -> float:
 
 
 @inplace
+def note_move(m: Margins, source: int, target: int) -> None:
+    """Count one move in `shift`."""
+    m.shift[source] += 1
+    m.shift[target] += 1
+
+
+@inplace
+def spend_margins(c: Candidate, m: Margins) -> None:
+    """Take from each margin what the moves in `shift` can have used, and forget them."""
+    price_shifts(c, m)
+    for i in range(len(c.labels)):
+        m.margin[i] -= shift_for(c, m, i)
+    m.shift[:] = 0.0
+
+
+@inplace
 def sweep(c: Candidate, m: Margins, everything: bool) -> int:
     """Improve every item, or those whose margin is used up. Returns how many moved."""
     n_moved = 0
@@ -123,13 +146,9 @@ def sweep(c: Candidate, m: Margins, everything: bool) -> int:
             m.margin[i] += GAIN * 1e-9
             if c.labels[i] != own:
                 n_moved += 1
-                m.shift[own] += 1
-                m.shift[c.labels[i]] += 1
+                note_move(m, own, c.labels[i])
     if n_moved:
-        price_shifts(c, m)
-        for i in range(len(c.labels)):
-            m.margin[i] -= shift_for(c, m, i)
-        m.shift[:] = 0.0
+        spend_margins(c, m)
     return n_moved
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.partitions.labels import as_partition, write_canonical
-from partita.partitions.losses import ADDITIVE
+from partita.partitions.losses import ADDITIVE, TIE
 from partita.posterior.problem import Problem
+from partita.posterior.search.blocks import try_blocks
 from partita.posterior.search.candidate import (
     NONE,
     expected,
@@ -21,6 +22,7 @@ from partita.posterior.search.nudges import try_kicks, try_pairs, try_pressure
 from partita.posterior.search.peeling import peeled
 from partita.posterior.search.regrouping import try_merges, try_scattering, try_splits
 from partita.posterior.search.trials import FREE, conclude, new_trial
+from partita.posterior.search.wandering import wander
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import kernel
 
@@ -37,14 +39,17 @@ class Plan(NamedTuple):
 
     labels: Ints
     pool: Ints
-    budget: float
+    budget: float  # for planned trials
+    roaming: float = 0.0  # for random ones
+    seed: int = 0
+    known: float = -1.0  # the loss of a partition on which the planned trials have failed before
 
 
 class Outcome(NamedTuple):
     """What a polish found, and the work that it took."""
 
     best: Optimum
-    runner_up: Optimum  # the other structure that came closest
+    n_close: int  # optima that a random walk from it found about as good, itself included
     work: float
 
 
@@ -60,7 +65,7 @@ def polish(layout: Layout, plan: Plan) -> Outcome:
         if width >= most_room:
             labels = as_partition(peeled(room, outcome.best.labels))
             best = Optimum(labels, problem.expected_loss(labels, 1))
-            return Outcome(best, outcome.runner_up, np.inf)
+            return Outcome(best, outcome.n_close, np.inf)
         plan, width = plan._replace(labels=outcome.best.labels), int(min(4 * room.width, most_room))
 
 
@@ -77,24 +82,36 @@ def _improve(room: Room, plan: Plan) -> tuple[Outcome, bool]:
 
     Trials stop when its budget is spent, but each kind of large one gets more for its first turn.
     """
-    c, (labels, pool, budget) = new_candidate(room), plan
-    m, trial, grafts = new_margins(c), new_trial(c), new_grafts(c, pool)
+    c, (labels, pool, budget, roaming, seed, known) = new_candidate(room), plan
+    m, trial, grafts = new_margins(c), new_trial(c, seed), new_grafts(c, pool)
     place(c, labels)
     conclude(c, m, trial, np.inf, FREE)
     unchecked = settle(c, m, ALL)
-    totals = c.totals[0]
+    totals, n_close = c.totals[0], 1
     limit, extra = totals.work + budget, budget
     while vacancy(c) != NONE:
-        before = expected(c)
-        loss = try_kicks(c, m, trial, before, limit - extra / 2)
+        before = loss = expected(c)
+        new, blocky = abs(loss - known) > TIE, False
+        if new:
+            loss = try_kicks(c, m, trial, loss, limit - extra / 2)
         if loss == before:
-            loss = try_merges(c, m, trial, loss)
-            loss = try_pressure(c, m, trial, loss, max(limit, totals.work + extra))
-            loss = try_splits(c, m, trial, loss, max(limit, totals.work + extra))
-            loss = try_grafts(c, m, trial, grafts, loss, max(limit, totals.work + 4 * extra))
-            loss, extra = try_scattering(c, m, trial, loss, limit), 0.0
-        if loss == before:
+            if c.formula.kind != ADDITIVE:
+                loss, blocky = try_blocks(c, m, trial, loss, max(limit, totals.work + 3 * extra))
+            if new:
+                loss = try_merges(c, m, trial, loss)
+                loss = try_pressure(c, m, trial, loss, max(limit, totals.work + extra))
+                if not blocky:
+                    loss = try_splits(c, m, trial, loss, max(limit, totals.work + extra))
+                loss = try_scattering(c, m, trial, loss, limit)
+            if not blocky:
+                loss = try_grafts(c, m, trial, grafts, loss, max(limit, totals.work + 4 * extra))
+            extra = 0.0
+        if loss == before and new:
             loss = try_pairs(c, m, trial, loss)
+        if loss == before and roaming:
+            n_close, roaming = wander(c, m, trial, roaming), 0.0
+            if expected(c) < before - TIE:
+                loss, limit = expected(c), totals.work + budget / 2
         if loss < before:
             settle(c, m, DOUBTFUL)
             unchecked = True
@@ -102,6 +119,4 @@ def _improve(room: Room, plan: Plan) -> tuple[Outcome, bool]:
             break
     best = Optimum(np.zeros(len(labels), np.int64), max(expected(c), 0.0))
     write_canonical(c.labels, room.width, best.labels)
-    write_canonical(trial.runner_up, room.width, trial.runner_up)
-    runner_up = Optimum(trial.runner_up, trial.notes[0].runner_up_loss)
-    return Outcome(best, runner_up, float(totals.work)), vacancy(c) == NONE
+    return Outcome(best, n_close, float(totals.work)), vacancy(c) == NONE

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from partita.partitions.distance import distances
 from partita.partitions.labels import write_canonical
-from partita.partitions.losses import ADDITIVE, TIE
+from partita.partitions.losses import ADDITIVE, TIE, as_loss
 from partita.posterior.problem import Problem
 from partita.posterior.search.candidate import (
     Candidate,
@@ -30,24 +30,51 @@ _SPREAD = np.array([5, 8, 13, 1, 9, 15, 3, 11, 7])  # the starts, in sixteenths 
 _PROBED = 64  # items by which draws are sorted into strata
 
 
+class Strata(NamedTuple):
+    """How the draws lie, judging by their VI from one of them."""
+
+    order: Ints  # like draws are together, so that a few spread along it get each mode's share
+    spread: float  # the median, in bits
+
+    @property
+    def diffuse(self) -> bool:
+        """Whether a few draws are a poor guide to the rest."""
+        return self.spread > 1.5
+
+
 class Findings(NamedTuple):
-    """Partitions in canonical form, a row each."""
+    """Partitions in canonical form, a row each, best first."""
 
-    optima: Ints  # best first
+    optima: Ints
     contenders: Ints  # those that the other draws might show to be the best
-    leaders: Ints  # the best on each sample of draws
-    starts: Ints
 
 
-def explore(layout: Layout, budget: float, rng: Generator, n_jobs: int | None) -> Findings:
-    """Find optima on one or two samples of the draws, spending about `budget` on each."""
+def stratify(problem: Problem, rng: Generator, n_jobs: int | None) -> Strata:
+    """Sort the draws, by a few of their items if there are many."""
+    part, (n_draws, n_items) = problem.labels, problem.labels.shape
+    if n_items > 4 * _PROBED:
+        part = part.take(np.sort(rng.integers(n_items, size=_PROBED)), axis=1)
+    reference = part[int(n_draws * rng.random())].astype(np.int64)
+    bits = distances(part, reference, as_loss("vi").formula(len(reference)), n_jobs)
+    order = (4096 * bits).astype(np.uint16).argsort(kind="stable")  # a radix sort
+    return Strata(order, bits[order[n_draws // 2]])
+
+
+def explore(
+    layout: Layout,
+    strata: Strata,
+    n_samples: int,
+    budget: float,
+    rng: Generator,
+    n_jobs: int | None,
+) -> list[Findings]:
+    """Find optima on each of some samples of the draws, spending about `budget` on each."""
     problem, (n_draws, n_items) = layout.problem, layout.problem.labels.shape
-    order = _strata(problem, rng, n_jobs)
-    n_few = 256 if n_items <= TINY else min(max(24, n_draws // 12), 128)
+    n_few = int(min(max(24, n_draws // 12, 24 * strata.spread**2), 128)) if n_items > TINY else 256
     whole = n_draws <= n_few or (layout.pairs is not None and n_items <= MOST_UNTHINNED)
     jobs = []
-    for job in range(2 if problem.labels.size > 2**17 else 1):
-        rows = problem.spread(n_few, rng, order)
+    for job in range(n_samples):
+        rows = problem.spread(n_few, rng, strata.order)
         few = layout if whole else laid_out(problem.subset(rows, np.ones(n_few)))
         starts = problem.labels[rows[_SPREAD * n_few // 16]].astype(np.int64)
         if job == 0 and problem.formula.kind == ADDITIVE:
@@ -56,22 +83,10 @@ def explore(layout: Layout, budget: float, rng: Generator, n_jobs: int | None) -
             widths = rng.integers(1, n_items + 1, (32, 1))
             starts = np.concatenate([starts, rng.integers(0, widths, (32, n_items))])
         jobs.append((few.room_for(2 * int(starts.max()) + 8), starts))
-    found = run_jobs(lambda job: _explore(*job, budget), jobs, n_jobs, 4 * problem.labels.size)
-    return found[0] if len(found) == 1 else Findings(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def _strata(problem: Problem, rng: Generator, n_jobs: int | None) -> Ints:
-    """An order with like draws together, so that a few spread along it get each mode's share."""
-    part, (n_draws, n_items) = problem.labels, problem.labels.shape
-    if n_items > 4 * _PROBED:
-        part = part.take(np.sort(rng.integers(n_items, size=_PROBED)), axis=1)
-    reference = part[int(n_draws * rng.random())].astype(np.int64)
-    return distances(part, reference, problem.formula, n_jobs).argsort(kind="stable")
-
-
-def _explore(room: Room, starts: Ints, budget: float) -> Findings:
-    optima, close = _descend_from_each(room, starts, budget)
-    return Findings(optima, optima[close], optima[:1], starts)
+    found = run_jobs(
+        lambda job: _descend_from_each(*job, budget), jobs, n_jobs, 10 * problem.labels.size
+    )
+    return [Findings(optima, optima[close]) for optima, close in found]
 
 
 @kernel
@@ -81,7 +96,7 @@ def _descend_from_each(room: Room, starts: Ints, budget: float) -> tuple[Ints, B
     They come best first, with whether the other draws might show each to be the best.
     """
     c = new_candidate(room)
-    m, trial = new_margins(c), new_trial(c)
+    m, trial = new_margins(c), new_trial(c, signed(0))
     optima = np.zeros((2 * len(starts), len(c.labels)), np.int64)
     losses = np.zeros((2 * len(starts), len(c.weights)))
     n = fruitless = signed(0)

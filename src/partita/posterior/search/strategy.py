@@ -1,6 +1,10 @@
-"""Many starts on a few draws; then the best is polished on all, borrowing from the rest."""
+"""One or two independent lines of search, and two more where those leave doubt.
 
-import functools
+A line makes many starts on a few draws, and polishes the best of them on all.
+"""
+
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,60 +13,57 @@ from partita.partitions.overlaps import cross, prepare_overlaps
 from partita.posterior.problem import Problem
 from partita.posterior.search.layout import laid_out
 from partita.posterior.search.polish import Optimum, Outcome, Plan, polish
-from partita.posterior.search.starts import MOST_UNTHINNED, TINY, explore
+from partita.posterior.search.starts import MOST_UNTHINNED, TINY, Findings, explore, stratify
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import kernel
 from partita.runtime.threads import run_jobs
 
 _EASY = 3  # a landscape with more optima than this gets more work
-_NEAR_TIE = 4e-4  # as a share of the loss, beyond half of one item's share
 _MOST_PAIRED = 12_000  # items
 _LEAST_WORK, _MOST_WORK = 1e6, 1e8  # on the optional trials of one polish
+_MOST_ROAMING = 3e6
+_TWO_THREADS = 2**17  # labels: on fewer, a second line is not done in the shadow of the first
+_PASSES = 20  # a line takes about as long as reading the draws so many times
+
+
+class Effort(NamedTuple):
+    """Optional work is bounded by multiples of the size of the input, never by the clock."""
+
+    unit: float
+    roaming: float
+
+    def for_trials(self, n_optima: int) -> float:
+        """The more optima the starts found, the more there is to try."""
+        return min(self.unit * 0.4 * min(max(n_optima / 4, 1), 3), _MOST_WORK)
 
 
 def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Optimum:
-    """The best partition found.
-
-    Optional work is bounded by multiples of the size of the input, never by the clock.
-    """
-    (n_draws, n_items), size = problem.labels.shape, problem.labels.size
-    additive, n_clusters = problem.formula.kind == ADDITIVE, int(problem.n_clusters.sum()) / n_draws
-    effort = min(n_clusters + 2, 16.0) * (1 if additive else 5)  # the others are more rugged
-    unit = max(effort * size, _LEAST_WORK)
+    """The best partition found."""
+    size, n_clusters = problem.labels.size, int(problem.n_clusters.sum()) / len(problem.labels)
+    ruggedness = min(n_clusters + 2, 16.0) * (1 if problem.formula.kind == ADDITIVE else 5)
+    effort = Effort(max(ruggedness * size, _LEAST_WORK), min(30 * size, _MOST_ROAMING))
     # Counting pairs takes time by the square of the items, and pays sooner the more clusters vie.
     layout = laid_out(problem, n_jobs).paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
-    optima, contenders, leaders, starts = explore(layout, unit / 2, rng, n_jobs)
-    layout = layout.paired(min(400 * optima[0].max(), _MOST_PAIRED), n_jobs)
-    pool = optima[optima.any(axis=1)]
-    rugged, tiny = len(pool) > _EASY, n_items <= TINY
-    budget = np.inf if tiny else min(unit * min(max(len(pool) / 4, 1), 3), _MOST_WORK)
-
-    def best_of(plans: list[Plan]) -> Outcome:
-        found = run_jobs(lambda plan: polish(layout, plan), plans, n_jobs, 4 * size)
-        return functools.reduce(_better, found)
-
-    first, *others = _finalists(problem, contenders, n_jobs)
-    plans = [Plan(first.labels, pool, budget)]
-    if rugged and len(leaders) > 1 and effort > 10:
-        plans.append(Plan(leaders[1], np.vstack([pool, starts[-2:]]), budget / 2))
-    best, runner_up, work = best_of(plans)
-    if work > 3.5 * unit and not tiny:
-        return best
-
-    slack = max(2 * (first.loss - best.loss), 0.02 * best.loss)
-    plans = [
-        Plan(other.labels, pool, budget / 2)
-        for other in others
-        if tiny or (other.loss - slack < best.loss and _is_far(other.labels, best.labels))
-    ]
-    # Where two structures nearly tie, the details of each decide, so fresh starts are worth it.
-    tied = runner_up.loss <= best.loss * (1 + _NEAR_TIE + 0.5 / n_items)
-    if (tied or (rugged and not additive)) and size < _MOST_WORK / 16:
-        fresh = explore(layout, unit / 2, rng, n_jobs).optima
-        start = runner_up.labels if tied else best.labels
-        plans += [Plan(start, half, budget / 2) for half in np.array_split(fresh, 2)]
-    rival = best_of(plans).best if plans else best
-    return rival if rival.loss < best.loss - TIE else best
+    strata = stratify(problem, rng, n_jobs)
+    diffuse = strata.diffuse and layout.pairs is None
+    n_lines = 2 if diffuse or size > _TWO_THREADS else 1
+    found = explore(layout, strata, n_lines, effort.unit / 2, rng, n_jobs)
+    layout = layout.paired(min(400 * found[0].optima[0].max(), _MOST_PAIRED), n_jobs)
+    if layout.pairs is not None:
+        effort = effort._replace(roaming=0.0)
+    n_optima = sum(len(one.optima) for one in found)
+    if n_lines > 1 and not (diffuse or (n_optima > _EASY and ruggedness > 10)):
+        found = [Findings(*map(np.vstack, zip(*found, strict=True)))]
+    plans = _plans(problem, found, [], effort, rng, n_jobs)
+    outcomes = run_jobs(partial(polish, layout), plans, n_jobs, _PASSES * size)
+    results = sorted((one.best for one in outcomes), key=lambda one: one.loss)
+    if _in_doubt(outcomes, n_optima, effort):
+        found = explore(layout, strata, 2, effort.unit / 2, rng, n_jobs)
+        plans = _plans(problem, found, results, effort, rng, n_jobs)
+        results += [
+            one.best for one in run_jobs(partial(polish, layout), plans, n_jobs, _PASSES * size)
+        ]
+    return min(results, key=lambda one: one.loss)
 
 
 def descend(problem: Problem, labels: Ints) -> Optimum:
@@ -71,10 +72,39 @@ def descend(problem: Problem, labels: Ints) -> Optimum:
     return polish(laid_out(problem), Plan(labels, none, 0.0)).best
 
 
-def _better(first: Outcome, second: Outcome) -> Outcome:
-    """The one of lower loss, with the closer runner-up."""
-    closer = min(first.runner_up, second.runner_up, key=lambda one: one.loss)
-    return min(first, second, key=lambda one: one.best.loss)._replace(runner_up=closer)
+def _in_doubt(outcomes: list[Outcome], n_optima: int, effort: Effort) -> bool:
+    """Whether the lines disagree, and were cheap enough to run again."""
+    if max(one.work for one in outcomes) > 2 * effort.unit + _LEAST_WORK:
+        return False
+    if len(outcomes) == 1:
+        return outcomes[0].n_close > 3 or n_optima > 4
+    return abs(outcomes[0].best.loss - outcomes[1].best.loss) > TIE
+
+
+def _plans(
+    problem: Problem,
+    found: list[Findings],
+    earlier: list[Optimum],
+    effort: Effort,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> list[Plan]:
+    """A plan for each line. Of starts within 1% of its best, it prefers one that is unlike all."""
+    taken = [one.labels for one in earlier]
+    shared = np.vstack([*taken, *(one.optima for one in found)])
+    shared = shared[shared.any(axis=1)]
+    budget = np.inf if problem.labels.shape[1] <= TINY else effort.for_trials(len(shared))
+    known, plans = earlier[0].loss if earlier else -1.0, []
+    for optima, contenders in found:
+        finalists = _finalists(problem, contenders, n_jobs)
+        close = (labels for labels, loss in finalists if loss <= 1.01 * finalists[0].loss)
+        novel = (labels for labels in close if all(_is_far(labels, one) for one in taken))
+        taken.append(next(novel, finalists[0].labels))
+        pool = shared if earlier or len(found) == 1 else optima[optima.any(axis=1)]
+        plans.append(
+            Plan(taken[-1], pool, budget, effort.roaming, int(rng.random() * 2**53), known)
+        )
+    return plans
 
 
 def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[Optimum]:

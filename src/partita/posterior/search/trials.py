@@ -4,18 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE, TIE
+from partita.partitions.losses import ADDITIVE
 from partita.posterior.search.candidate import NONE, Candidate, expected, list_members, move
 from partita.posterior.search.descent import (
     GAIN,
     Margins,
     best_partner,
     improve_item,
+    note_move,
     price_shifts,
     shift_for,
 )
 from partita.runtime.arrays import Ints
-from partita.runtime.kernels import flag, inplace, signed, subkernel
+from partita.runtime.kernels import flag, inplace, signed, subkernel, unsigned
 
 SMALL = 12  # items
 LEEWAY = 0.02  # how far uphill a large move may start, as a share of its cost in the worst case
@@ -24,9 +25,8 @@ FREE, HELD = flag(False), flag(True)
 _NOTES = np.dtype(
     [
         ("length", np.int64),  # how many items are in the trial
-        ("own_slope", np.float64),  # the candidate's, before it,
-        ("n_clusters", np.int64),  # and likewise
-        ("runner_up_loss", np.float64),
+        ("own_slope", np.float64),  # the candidate's, before it
+        ("luck", np.uint64),  # the state of a linear congruential generator
     ]
 )
 
@@ -38,11 +38,10 @@ class Trial(NamedTuple):
     origin: Ints  # NONE for an item that is not in the trial
     notes: Any  # one record of `_NOTES`
     members: Ints  # scratch: one cluster's items
-    runner_up: Ints  # the best outcome of a trial that changed the structure, but was undone
 
 
 @subkernel
-def new_trial(c: Candidate) -> Trial:
+def new_trial(c: Candidate, seed: int) -> Trial:
     """An empty trial."""
     n_items = len(c.labels)
     trial = Trial(
@@ -50,10 +49,23 @@ def new_trial(c: Candidate) -> Trial:
         origin=np.zeros(n_items, np.int64),
         notes=np.zeros(1, _NOTES),
         members=np.zeros(n_items, np.int64),
-        runner_up=np.zeros(n_items, np.int64),
     )
-    trial.origin[:], trial.notes[0].runner_up_loss = NONE, np.inf
+    trial.origin[:], trial.notes[0].luck = NONE, seed
     return trial
+
+
+@inplace
+def uniform(trial: Trial) -> float:
+    """A random number in [0, 1). Handing over NumPy's generator is slow beside a short search."""
+    notes = trial.notes[0]
+    notes.luck = notes.luck * unsigned(6364136223846793005) + unsigned(1442695040888963407)
+    return (notes.luck >> unsigned(11)) * 2.0**-53
+
+
+@inplace
+def pick(trial: Trial, n: int) -> int:
+    """A random number in `range(n)`."""
+    return int(n * uniform(trial))
 
 
 @inplace
@@ -61,7 +73,7 @@ def include(c: Candidate, trial: Trial, i: int, target: int) -> None:
     """Add item i to the trial, and put it in `target`."""
     notes = trial.notes[0]
     if notes.length == 0:
-        notes.own_slope, notes.n_clusters = c.totals[0].own_slope, c.totals[0].n_clusters
+        notes.own_slope = c.totals[0].own_slope
     if trial.origin[i] == NONE:
         trial.origin[i] = c.labels[i]
         trial.items[notes.length] = i
@@ -108,10 +120,6 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
         _settle(c, trial)
     after = expected(c)
     keep = after < before - GAIN
-    if before + TIE < after < notes.runner_up_loss and _is_structural(c, trial):
-        notes.runner_up_loss = after
-        for i in range(len(c.labels)):
-            trial.runner_up[i] = c.labels[i]
     for i in trial.items[: notes.length * keep]:
         m.margin[i], trial.origin[i] = 0.0, c.labels[i]
     take_back(c, trial, signed(0))
@@ -129,12 +137,6 @@ def _merge_cheapest(c: Candidate, trial: Trial, spared: int, least: float) -> No
                 first, second, least = k, partner, price
     if first != NONE:
         merge(c, trial, first, second)
-
-
-@inplace
-def _is_structural(c: Candidate, trial: Trial) -> bool:
-    regrouped = c.totals[0].n_clusters != trial.notes[0].n_clusters
-    return _n_moved(c, trial) > max(SMALL, 0 if regrouped else len(c.labels) // 10)
 
 
 @inplace
@@ -164,8 +166,7 @@ def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
     n_before, step = trial.notes[0].length, c.draws.step
     for i in trial.items[:n_before]:
         if c.labels[i] != trial.origin[i]:
-            m.shift[c.labels[i]] += 1
-            m.shift[trial.origin[i]] += 1
+            note_move(m, trial.origin[i], c.labels[i])
     most, coupled_by = 2 * price_shifts(c, m), coupling(c)
     cheap = coupled_by * (3 + 3000 / len(c.labels))  # of many items, the cheapest few will do
     tilt = 2 * (c.totals[0].own_slope - trial.notes[0].own_slope)
