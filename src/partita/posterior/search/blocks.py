@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import loss_of
+from partita.partitions.losses import ADDITIVE, loss_of
 from partita.posterior.search.candidate import NONE, Candidate, list_members
 from partita.posterior.search.descent import Margins, price_of_doubling
 from partita.posterior.search.trials import FREE, Trial, conclude, include, pick, uniform
@@ -43,8 +43,10 @@ def try_blocks(
     c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
 ) -> tuple[float, bool]:
     """Returns the loss, and whether the clusters are made of few enough blocks to try this."""
+    if c.formula.kind == ADDITIVE:
+        return loss, False
     of_item, home = _find_blocks(c, trial.members)
-    if len(home) < c.totals[0].n_clusters + 2:
+    if len(home) < c.totals[0].n_clusters + 2 or _are_crumbs(c, of_item, home):
         return loss, False
     blocks = _tabulate(c, of_item, home)
     for grouping in _anneal(c, trial, blocks, limit):
@@ -71,6 +73,17 @@ def _find_blocks(c: Candidate, members: Ints) -> tuple[Ints, Ints]:
                     of_item[i], hold[i] = n, share
             home[n], n = k, n + 1
     return of_item, home[:n]
+
+
+@subkernel
+def _are_crumbs(c: Candidate, of_item: Ints, home: Ints) -> bool:
+    """Whether nearly all items are in the largest block of their cluster."""
+    sizes, largest, n_held = np.zeros(len(home), np.int64), np.zeros(len(c.sizes), np.int64), 0
+    for block in of_item:
+        sizes[block] += 1
+        if sizes[block] > largest[home[block]]:
+            largest[home[block]], n_held = sizes[block], n_held + 1
+    return n_held > 0.95 * len(of_item)
 
 
 @subkernel

@@ -1,4 +1,4 @@
-"""One or two independent lines of search, and two more where those leave doubt.
+"""One or two independent lines of search.
 
 A line makes many starts on a few draws, and polishes the best of them on all.
 """
@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE, TIE
+from partita.partitions.losses import ADDITIVE
 from partita.partitions.overlaps import cross, prepare_overlaps
 from partita.posterior.problem import Problem
 from partita.posterior.search.layout import laid_out
-from partita.posterior.search.polish import Optimum, Outcome, Plan, polish
+from partita.posterior.search.polish import Optimum, Plan, polish
 from partita.posterior.search.starts import MOST_UNTHINNED, TINY, Findings, explore, stratify
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import kernel
@@ -49,61 +49,39 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     n_lines = 2 if diffuse or size > _TWO_THREADS else 1
     found = explore(layout, strata, n_lines, effort.unit / 2, rng, n_jobs)
     layout = layout.paired(min(400 * found[0].optima[0].max(), _MOST_PAIRED), n_jobs)
-    if layout.pairs is not None:
+    if problem.formula.pairwise:
         effort = effort._replace(roaming=0.0)
     n_optima = sum(len(one.optima) for one in found)
     if n_lines > 1 and not (diffuse or (n_optima > _EASY and ruggedness > 10)):
         found = [Findings(*map(np.vstack, zip(*found, strict=True)))]
-    plans = _plans(problem, found, [], effort, rng, n_jobs)
-    outcomes = run_jobs(partial(polish, layout), plans, n_jobs, _PASSES * size)
-    results = sorted((one.best for one in outcomes), key=lambda one: one.loss)
-    if _in_doubt(outcomes, n_optima, effort):
-        found = explore(layout, strata, 2, effort.unit / 2, rng, n_jobs)
-        plans = _plans(problem, found, results, effort, rng, n_jobs)
-        results += [
-            one.best for one in run_jobs(partial(polish, layout), plans, n_jobs, _PASSES * size)
-        ]
+    plans = _plans(problem, found, effort, rng, n_jobs)
+    results = run_jobs(partial(polish, layout), plans, n_jobs, _PASSES * size)
     return min(results, key=lambda one: one.loss)
 
 
 def descend(problem: Problem, labels: Ints) -> Optimum:
     """Go downhill from `labels`."""
     none = np.empty((0, len(labels)), np.int64)
-    return polish(laid_out(problem), Plan(labels, none, 0.0)).best
-
-
-def _in_doubt(outcomes: list[Outcome], n_optima: int, effort: Effort) -> bool:
-    """Whether the lines disagree, and were cheap enough to run again."""
-    if max(one.work for one in outcomes) > 2 * effort.unit + _LEAST_WORK:
-        return False
-    if len(outcomes) == 1:
-        return outcomes[0].n_close > 3 or n_optima > 4
-    return abs(outcomes[0].best.loss - outcomes[1].best.loss) > TIE
+    return polish(laid_out(problem), Plan(labels, none, 0.0))
 
 
 def _plans(
     problem: Problem,
     found: list[Findings],
-    earlier: list[Optimum],
     effort: Effort,
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> list[Plan]:
-    """A plan for each line. Of starts within 1% of its best, it prefers one that is unlike all."""
-    taken = [one.labels for one in earlier]
-    shared = np.vstack([*taken, *(one.optima for one in found)])
-    shared = shared[shared.any(axis=1)]
-    budget = np.inf if problem.labels.shape[1] <= TINY else effort.for_trials(len(shared))
-    known, plans = earlier[0].loss if earlier else -1.0, []
+    """A plan for each line. Of starts within 1% of its best, the second prefers a novel one."""
+    tiny, n_optima = problem.labels.shape[1] <= TINY, sum(len(one.optima) for one in found)
+    budget = np.inf if tiny else effort.for_trials(n_optima)
+    plans: list[Plan] = []
     for optima, contenders in found:
         finalists = _finalists(problem, contenders, n_jobs)
         close = (labels for labels, loss in finalists if loss <= 1.01 * finalists[0].loss)
-        novel = (labels for labels in close if all(_is_far(labels, one) for one in taken))
-        taken.append(next(novel, finalists[0].labels))
-        pool = shared if earlier or len(found) == 1 else optima[optima.any(axis=1)]
-        plans.append(
-            Plan(taken[-1], pool, budget, effort.roaming, int(rng.random() * 2**53), known)
-        )
+        novel = (labels for labels in close if all(_is_far(labels, one.labels) for one in plans))
+        start, pool = next(novel, finalists[0].labels), optima[optima.any(axis=1)]
+        plans.append(Plan(start, pool, budget, effort.roaming, int(rng.random() * 2**53)))
     return plans
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE
+from partita.partitions.losses import ADDITIVE, TIE
 from partita.posterior.search.candidate import NONE, Candidate, expected, list_members, move
 from partita.posterior.search.descent import (
     GAIN,
@@ -25,7 +25,9 @@ FREE, HELD = flag(False), flag(True)
 _NOTES = np.dtype(
     [
         ("length", np.int64),  # how many items are in the trial
-        ("own_slope", np.float64),  # the candidate's, before it
+        ("own_slope", np.float64),  # the candidate's, before it,
+        ("n_clusters", np.int64),  # and likewise
+        ("runner_up_loss", np.float64),
         ("luck", np.uint64),  # the state of a linear congruential generator
     ]
 )
@@ -38,6 +40,7 @@ class Trial(NamedTuple):
     origin: Ints  # NONE for an item that is not in the trial
     notes: Any  # one record of `_NOTES`
     members: Ints  # scratch: one cluster's items
+    runner_up: Ints  # the best outcome of a trial that changed the structure, but was undone
 
 
 @subkernel
@@ -49,8 +52,9 @@ def new_trial(c: Candidate, seed: int) -> Trial:
         origin=np.zeros(n_items, np.int64),
         notes=np.zeros(1, _NOTES),
         members=np.zeros(n_items, np.int64),
+        runner_up=np.zeros(n_items, np.int64),
     )
-    trial.origin[:], trial.notes[0].luck = NONE, seed
+    trial.origin[:], trial.notes[0].runner_up_loss, trial.notes[0].luck = NONE, np.inf, seed
     return trial
 
 
@@ -73,7 +77,7 @@ def include(c: Candidate, trial: Trial, i: int, target: int) -> None:
     """Add item i to the trial, and put it in `target`."""
     notes = trial.notes[0]
     if notes.length == 0:
-        notes.own_slope = c.totals[0].own_slope
+        notes.own_slope, notes.n_clusters = c.totals[0].own_slope, c.totals[0].n_clusters
     if trial.origin[i] == NONE:
         trial.origin[i] = c.labels[i]
         trial.items[notes.length] = i
@@ -120,6 +124,10 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
         _settle(c, trial)
     after = expected(c)
     keep = after < before - GAIN
+    if before + TIE < after < notes.runner_up_loss and _is_structural(c, trial):
+        notes.runner_up_loss = after
+        for i in range(len(c.labels)):
+            trial.runner_up[i] = c.labels[i]
     for i in trial.items[: notes.length * keep]:
         m.margin[i], trial.origin[i] = 0.0, c.labels[i]
     take_back(c, trial, signed(0))
@@ -137,6 +145,12 @@ def _merge_cheapest(c: Candidate, trial: Trial, spared: int, least: float) -> No
                 first, second, least = k, partner, price
     if first != NONE:
         merge(c, trial, first, second)
+
+
+@inplace
+def _is_structural(c: Candidate, trial: Trial) -> bool:
+    regrouped = c.totals[0].n_clusters != trial.notes[0].n_clusters
+    return _n_moved(c, trial) > max(SMALL, 0 if regrouped else len(c.labels) // 10)
 
 
 @inplace

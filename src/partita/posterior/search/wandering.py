@@ -7,6 +7,7 @@ import numpy as np
 from partita.partitions.losses import TIE
 from partita.posterior.search.candidate import NONE, Candidate, expected, move, vacancy
 from partita.posterior.search.descent import (
+    ALL,
     DOUBTFUL,
     Margins,
     best_rival,
@@ -15,6 +16,7 @@ from partita.posterior.search.descent import (
     settle,
     spend_margins,
 )
+from partita.posterior.search.nudges import try_kicks
 from partita.posterior.search.regrouping import try_merges
 from partita.posterior.search.trials import Trial, pick, uniform
 from partita.runtime.arrays import Floats, Ints
@@ -30,41 +32,58 @@ class Station(NamedTuple):
     labels: Ints
     margin: Floats
     rival: Ints
+    loss: Floats  # one number
 
 
 @subkernel
-def wander(c: Candidate, m: Margins, trial: Trial, budget: float) -> int:
-    """End at the best optimum met. Returns how many were about as good.
+def wander(c: Candidate, m: Margins, trial: Trial, budget: float) -> None:
+    """Walk from the candidate, and from the runner-up if it nearly tied. End at the best met."""
+    here = Station(c.labels.copy(), m.margin.copy(), m.rival.copy(), np.zeros(1))
+    best = Station(c.labels.copy(), m.margin.copy(), m.rival.copy(), np.zeros(1))
+    bit = price_of_doubling(c, len(c.labels) // c.totals[0].n_clusters)
+    _remember(c, m, best)
+    _walk(c, m, trial, here, best, bit, c.totals[0].work + budget)
+    if trial.notes[0].runner_up_loss < best.loss[0] + 2 * bit:
+        for i in range(len(c.labels)):
+            move(c, i, trial.runner_up[i])
+        settle(c, m, ALL)
+        try_kicks(c, m, trial, expected(c), c.totals[0].work + budget)
+        settle(c, m, DOUBTFUL)
+        _walk(c, m, trial, here, best, bit, c.totals[0].work + budget)
+    _return_to(c, m, best)
 
-    The walk goes on from any optimum within about a bit of the best. It is given steps for each
-    item that is nearly tied, and as many again for each such optimum that is new.
+
+@subkernel
+def _walk(
+    c: Candidate, m: Margins, trial: Trial, here: Station, best: Station, bit: float, limit: float
+) -> None:
+    """Go on from any optimum within a bit of this walk's best.
+
+    The walk has steps for each item that is nearly tied, and as many again for each new optimum.
     """
-    totals, n_items = c.totals[0], len(c.labels)
-    here = Station(c.labels.copy(), m.margin.copy(), m.rival.copy())
-    best = Station(c.labels.copy(), m.margin.copy(), m.rival.copy())
-    bit, met = price_of_doubling(c, n_items // totals.n_clusters), np.zeros(_MOST_OPTIMA)
-    met[0] = now = least = expected(c)
-    allowance, n_steps, n_met, limit = 1.0, 0, 1, totals.work + budget
+    totals, met, allowance = c.totals[0], np.zeros(_MOST_OPTIMA), 1.0
     for margin in m.margin:
         allowance += 0.5 * (margin < bit)
-    while n_steps < allowance * n_met and totals.work < limit and vacancy(c) != NONE:
-        n_steps, totals.work = n_steps + 1, totals.work + 20 * n_items
-        _shake(c, m, trial, bit)
-        loss = _descend(c, m, trial, here, now)
-        if loss > least + bit or abs(loss - now) < TIE or totals.n_clusters > c.max_clusters:
+    loss = least = expected(c)
+    n_steps = n_met = 0
+    while True:
+        if loss < least + bit and totals.n_clusters <= c.max_clusters:
+            _remember(c, m, here)
+            least, is_new = min(least, loss), n_met < _MOST_OPTIMA
+            for earlier in met[:n_met]:
+                is_new &= abs(loss - earlier) > TIE
+            if is_new:
+                met[n_met], n_met = loss, n_met + 1
+            if loss < best.loss[0] - TIE:
+                _remember(c, m, best)
+        else:
             _return_to(c, m, here)
-            continue
-        now, is_new = loss, n_met < _MOST_OPTIMA
-        _remember(c, m, here)
-        for earlier in met[:n_met]:
-            is_new &= abs(loss - earlier) > TIE
-        if is_new:
-            met[n_met], n_met = loss, n_met + 1
-        if loss < least - TIE:
-            least = loss
-            _remember(c, m, best)
-    _return_to(c, m, best)
-    return n_met
+        if n_steps >= allowance * n_met or totals.work > limit or vacancy(c) == NONE:
+            return
+        n_steps, totals.work = n_steps + 1, totals.work + 20 * len(c.labels)
+        _shake(c, m, trial, bit)
+        loss = _descend(c, m, trial, here)
+        loss = loss if abs(loss - here.loss[0]) > TIE else np.inf  # its margins are fresher
 
 
 @inplace
@@ -85,8 +104,8 @@ def _shake(c: Candidate, m: Margins, trial: Trial, bit: float) -> None:
 
 
 @inplace
-def _descend(c: Candidate, m: Margins, trial: Trial, origin: Station, before: float) -> float:
-    """Go downhill after a step from `origin`, whose loss was `before`. Returns the loss."""
+def _descend(c: Candidate, m: Margins, trial: Trial, origin: Station) -> float:
+    """Go downhill after a step from `origin`. Returns the loss."""
     n_moved = 0
     for i in range(len(c.labels)):
         if c.labels[i] != origin.labels[i]:
@@ -96,13 +115,14 @@ def _descend(c: Candidate, m: Margins, trial: Trial, origin: Station, before: fl
         spend_margins(c, m)
         settle(c, m, DOUBTFUL)
     loss = expected(c)
-    if n_moved > _FEW and abs(loss - before) > TIE and try_merges(c, m, trial, loss) < loss:
+    if n_moved > _FEW and abs(loss - origin.loss[0]) > TIE and try_merges(c, m, trial, loss) < loss:
         settle(c, m, DOUBTFUL)
     return expected(c)
 
 
 @inplace
 def _remember(c: Candidate, m: Margins, station: Station) -> None:
+    station.loss[0] = expected(c)
     for i in range(len(c.labels)):
         station.labels[i], station.margin[i], station.rival[i] = (
             c.labels[i],
