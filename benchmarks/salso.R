@@ -18,7 +18,7 @@ perform <- function(task) {
 set.seed(1)
 for (task in arguments[-(1:2)]) {
   seconds <- c()
-  while (sum(seconds) < 1 && length(seconds) < 9) {
+  while (sum(seconds) < 1 && length(seconds) < 99) {
     start <- Sys.time()
     result <- perform(task)
     seconds <- c(seconds, as.numeric(Sys.time() - start, units = "secs"))

@@ -15,8 +15,11 @@ from numpy.typing import NDArray
 from partita.runtime.arrays import Ints
 from partita.runtime.errors import InputError
 from partita.runtime.kernels import inplace, kernel, signed, subkernel, unsigned
+from partita.runtime.lanes import N_COMPARED, count_bits, where_equal
 from partita.runtime.sorting import shell_sort
 from partita.runtime.threads import run_on_rows
+
+_MOST_SCANNED = 24  # codes
 
 Place = Callable[[int, int], str]  # says where a row and an item are, for a message
 
@@ -158,21 +161,49 @@ def _order_by_size(codes: Ints, low: int, scratch: Ints, out: Ints) -> int:
 
     `scratch` has three rows of zeros, with a place for each code from `low` up.
     """
-    size, rank, order = scratch[0], scratch[1], scratch[2]
-    n_items, k = len(codes), unsigned(0)
+    rank, keys, n_items = scratch[1], scratch[2], len(codes)
+    few = len(rank) <= _MOST_SCANNED and n_items >= N_COMPARED
+    k = _scan_for_each(codes, low, keys) if few else _tally(codes, low, scratch[0], keys)
+    shell_sort(keys[:k])
+    for c in range(k):
+        rank[signed(codes[keys[c] & 0xFFFFFFFF]) - low] = c
     for i in range(n_items):
+        out[i] = rank[unsigned(signed(codes[i]) - low)]
+    return k
+
+
+@inplace
+def _tally(codes: Ints, low: int, size: Ints, keys: Ints) -> int:
+    """Write a `_key` for each cluster, and return their number."""
+    k = unsigned(0)
+    for i in range(len(codes)):
         code = unsigned(signed(codes[i]) - low)
         if size[code] == 0:
-            order[k] = i
+            keys[k] = i
             k += unsigned(1)
         size[code] += 1
     for c in range(k):
-        code = unsigned(signed(codes[order[c]]) - low)
-        order[c] += (n_items - size[code]) << 32  # sorts by size, then by first item
-        size[code] = 0
-    shell_sort(order[:k])
-    for c in range(k):
-        rank[signed(codes[order[c] & 0xFFFFFFFF]) - low] = c
-    for i in range(n_items):
-        out[i] = rank[unsigned(signed(codes[i]) - low)]
+        code = unsigned(signed(codes[keys[c]]) - low)
+        keys[c], size[code] = _key(len(codes) - size[code], keys[c]), 0
     return signed(k)
+
+
+@inplace
+def _scan_for_each(codes: Ints, low: int, keys: Ints) -> int:
+    """As `_tally`, looking for one code at a time in a run of items: quicker if codes are few."""
+    k, last = 0, len(codes) - N_COMPARED
+    for code in range(low, low + len(keys)):
+        size = first = 0
+        for begin in range(0, len(codes), N_COMPARED):
+            bits = where_equal(codes, min(begin, last), code) >> unsigned(max(begin - last, 0))
+            first += (size == 0) * count_bits(~bits & (bits - unsigned(1)))
+            size += count_bits(bits)
+        keys[k] = _key(len(codes) - size, first)
+        k += size > 0
+    return k
+
+
+@inplace
+def _key(n_outside: int, first: int) -> int:
+    """Sorts by size, then by first item."""
+    return (n_outside << 32) + first

@@ -102,6 +102,12 @@ def where_equal(typing: Any, integers: Any, first: Any, value: Any) -> Any:
 
 
 @intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    """How many of a word's bits are set."""
+    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@intrinsic
 def add_shared_bits(typing: Any, counts: Any, at: Any, words: Any, first: Any, word: Any) -> Any:
     """Add to each of `N_WORDS` uint32 counts the bits that one of `words` shares with `word`."""
 

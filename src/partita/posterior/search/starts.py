@@ -83,9 +83,8 @@ def explore(
             widths = rng.integers(1, n_items + 1, (32, 1))
             starts = np.concatenate([starts, rng.integers(0, widths, (32, n_items))])
         jobs.append((few.room_for(2 * int(starts.max()) + 8), starts))
-    found = run_jobs(
-        lambda job: _descend_from_each(*job, budget), jobs, n_jobs, 10 * problem.labels.size
-    )
+    cells = sum(room.problem.labels.size * room.width for room, _ in jobs) / 3
+    found = run_jobs(lambda job: _descend_from_each(*job, budget), jobs, n_jobs, cells)
     return [Findings(optima, optima[close]) for optima, close in found]
 
 
