@@ -48,3 +48,33 @@ def test_no_single_move_improves_an_estimate(loss):
             for k in range(best.n_clusters + 1):
                 moved = np.where(np.arange(150) == i, k, best.labels)
                 assert partita.expected_loss(draws, moved, loss) > best.expected_loss - 1e-12
+
+
+@pytest.mark.parametrize("loss", ["id", "nid", "nvi", "ari"])
+def test_no_grouping_of_the_cells_of_two_modes_beats_an_estimate(loss):
+    rng, cells = np.random.default_rng(3), np.array([[0, 0, 0, 1, 1, 1], [0, 1, 2, 0, 1, 2]])
+    groupings = np.array(list(partita.all_partitions(6)))
+    for seed in range(8):
+        cell = rng.integers(6, size=90)
+        draws = cells[:, cell][(rng.random(100) < 0.5).astype(int)]
+        astray = rng.random(draws.shape) < 0.03
+        draws = partita.Draws(np.where(astray, rng.integers(5, size=draws.shape), draws))
+        least = min(partita.expected_loss(draws, one[cell], loss) for one in groupings)
+        assert partita.estimate(draws, loss, random_state=seed).expected_loss <= least + 1e-12
+
+
+@pytest.mark.parametrize("max_clusters", [None, 3])
+def test_seeds_agree_where_clusters_overlap(max_clusters):
+    """Misses are allowed at a rate of 1 in 200: six or more in 300 then have a chance of 0.4%."""
+    rng, n_missed = np.random.default_rng(4), 0
+    for _ in range(30):
+        draws = partita.Draws(mixture_draws(rng, 120, 200, 8, 2.5))
+        found = [
+            partita.estimate(draws, max_clusters=max_clusters, random_state=seed)
+            for seed in range(10)
+        ]
+        losses = np.array([partita.expected_loss(draws, one.labels) for one in found])
+        assert losses == pytest.approx([one.expected_loss for one in found], abs=1e-12)
+        assert max(one.n_clusters for one in found) <= (max_clusters or 120)
+        n_missed += (losses > losses.min() + 1e-12).sum()
+    assert n_missed < 6

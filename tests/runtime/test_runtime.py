@@ -29,10 +29,12 @@ def test_exp_and_log_agree_with_numpy():
     assert np.allclose(logs, np.log(exps), rtol=1e-15, atol=0)
 
 
-def test_jobs_keep_their_order_and_the_first_error_is_raised():
-    assert run_jobs(lambda x: run_jobs(abs, [-x, x]), range(20), 3) == [[x, x] for x in range(20)]
+@pytest.mark.parametrize("cells", [1, 2**21, np.inf])
+def test_jobs_keep_their_order_and_the_first_error_is_raised(cells):
+    found = run_jobs(lambda x: run_jobs(abs, [-x, x]), range(20), 3, cells)
+    assert found == [[x, x] for x in range(20)]
     with pytest.raises(ZeroDivisionError):
-        run_jobs(lambda x: 1 / x + [1][x], range(5), 3)
+        run_jobs(lambda x: 1 / x + [1][x], range(5), 3, cells)
 
 
 def test_an_interrupt_reaches_the_caller_and_ends_the_jobs():

@@ -41,7 +41,7 @@ def run_jobs(
     """`[work(job) for job in jobs]`, on threads. Jobs started by a job run in its own thread.
 
     The caller only waits, so Ctrl-C reaches it at once. Jobs then end at their next `checkpoint`.
-    If all the jobs together touch few `cells`, the caller runs them itself.
+    If all the jobs together touch few `cells`, the caller runs some or all of them itself.
     """
     jobs = list(jobs)
     size = min(n_threads(n_jobs), len(jobs))

@@ -52,7 +52,7 @@ class Layout(NamedTuple):
         n_rows = int(problem.n_clusters.sum())
         if n_rows <= _MOST_DENSE_CLUSTERS * n_draws and n_rows * width <= _LARGEST_DENSE:
             return Room(*self[:2], dense_table(n_rows, width), problem.weights, width)
-        table = sparse_table(n_rows, width, n_draws, n_items)
+        table = sparse_table(problem.labels, width)
         return Room(*self[:2], table, problem.weights, width)
 
 

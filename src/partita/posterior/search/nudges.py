@@ -3,6 +3,8 @@
 Items that the draws keep together hold one another in place, so that none gains by leaving first.
 """
 
+import numpy as np
+
 from partita.partitions.losses import ADDITIVE
 from partita.posterior.search.candidate import NONE, Candidate, expected, move, vacancy
 from partita.posterior.search.descent import GAIN, Margins, best_rival, price_shift
@@ -90,6 +92,32 @@ def try_pairs(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
                 return expected(c)
             move(c, j, theirs)
         move(c, tied[first], own)
+    return loss
+
+
+@inplace
+def try_swaps(c: Candidate, m: Margins, loss: float, limit: float) -> float:
+    """At a kink, let each lone item join a cluster, and the best of all other moves offset that.
+
+    A descent would take the first such move that it met.
+    """
+    for i in range(len(c.labels) * (c.totals[0].kink > 0)):
+        own = c.labels[i]
+        if c.sizes[own] > 2 or m.rival[i] == NONE or c.totals[0].work > limit:
+            continue
+        _move_to_rival(c, m, i)
+        best, target, least = i, own, np.inf
+        for j in range(len(c.labels)):
+            rival, price, _ = best_rival(c, j)
+            if price < least and j != i:
+                best, target, least = j, rival, price
+        theirs = c.labels[best]
+        move(c, best, target)
+        if expected(c) < loss - GAIN and c.totals[0].n_clusters <= c.max_clusters:
+            loss, m.margin[i], m.margin[best] = expected(c), 0.0, 0.0
+        else:
+            move(c, best, theirs)
+            move(c, i, own)
     return loss
 
 

@@ -81,7 +81,7 @@ class PairCounts(NamedTuple):
             ties = self.ties[k, unsigned(i)]
             pulls.value[k], pulls.near[n_near] = scale * ties, k
             n_near += unsigned(ties > 0)
-        totals.work += totals.width // 2
+        totals.work += 2 * totals.width
         return signed(n_near)
 
     def pull_cluster(self, draws: Evidence, items: Ints, own: int, width: int, pulls: Pulls) -> int:

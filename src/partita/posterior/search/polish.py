@@ -19,7 +19,7 @@ from partita.posterior.search.candidate import (
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
 from partita.posterior.search.grafts import Grafts, new_grafts, try_grafts
 from partita.posterior.search.layout import Layout, Room
-from partita.posterior.search.nudges import try_kicks, try_pairs, try_pressure
+from partita.posterior.search.nudges import try_kicks, try_pairs, try_pressure, try_swaps
 from partita.posterior.search.peeling import peeled
 from partita.posterior.search.regrouping import try_merges, try_scattering, try_splits
 from partita.posterior.search.trials import FREE, Trial, conclude, new_trial
@@ -79,6 +79,8 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
     conclude(c, m, trial, np.inf, FREE)
     unchecked = settle(c, m, ALL)
     totals = c.totals[0]
+    if totals.n_clusters > 3 * c.draws.first_row[-1] / len(c.draws.by_draw) + 8:
+        budget, roaming = budget / 5, 0.0  # most are lone items, which make every trial dear
     limit, extra = totals.work + budget, budget
     while vacancy(c) != NONE:
         before = loss = expected(c)
@@ -87,6 +89,7 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
             loss, extra = _try_large_moves(c, m, trial, grafts, limit, extra), 0.0
         if loss == before:
             loss = try_pairs(c, m, trial, loss)
+            loss = try_swaps(c, m, loss, totals.work + budget / 2)
         if loss == before and roaming:
             wander(c, m, trial, roaming)
             roaming = 0.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from partita.posterior.search.candidate import NONE, Candidate, list_members, vacancy
-from partita.posterior.search.descent import Margins, best_partner, best_rival
+from partita.posterior.search.descent import Margins, best_partner, best_rival, price_of_doubling
 from partita.posterior.search.trials import (
     FREE,
     HELD,
@@ -40,15 +40,30 @@ def try_merges(c: Candidate, m: Margins, trial: Trial, loss: float) -> float:
 
 @inplace
 def try_scattering(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float) -> float:
-    """Send each small cluster's items to their next best clusters."""
+    """Send the items of each small cluster, and of the loosest large one, to their next best."""
+    loosest = _loosest_cluster(c, m, trial.members)
     for k in range(c.totals[0].width):
-        if 1 < c.sizes[k] <= SMALL and c.totals[0].work < limit:
+        if k == loosest or (1 < c.sizes[k] <= SMALL and c.totals[0].work < limit):
             for i in trial.members[: list_members(c, k, trial.members)]:
                 rival = best_rival(c, i)[0]
                 if rival != NONE:
                     include(c, trial, i, rival)
             loss = conclude(c, m, trial, loss, FREE)
     return loss
+
+
+@inplace
+def _loosest_cluster(c: Candidate, m: Margins, members: Ints) -> int:
+    """The large cluster of least mean margin, if that is below two bits."""
+    loosest, least = NONE, 2.0
+    for k in range(c.totals[0].width):
+        if c.sizes[k] > SMALL:
+            margins = 0.0
+            for i in members[: list_members(c, k, members)]:
+                margins += m.margin[i]
+            if margins < least * c.sizes[k] * price_of_doubling(c, c.sizes[k]):
+                loosest, least = k, margins / (c.sizes[k] * price_of_doubling(c, c.sizes[k]))
+    return loosest
 
 
 @subkernel
