@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE, loss_of
-from partita.posterior.search.candidate import NONE, Candidate, list_members
+from partita.partitions.losses import ADDITIVE, NVI, loss_of
+from partita.posterior.search.candidate import NONE, Candidate, list_members, vacancy
 from partita.posterior.search.descent import Margins, price_of_doubling
 from partita.posterior.search.trials import FREE, Trial, conclude, include, pick, uniform
 from partita.runtime.arrays import Floats, Ints
@@ -55,7 +55,20 @@ def try_blocks(
                 include(c, trial, i, grouping[of_item[i]])
         if trial.notes[0].length:
             loss = conclude(c, m, trial, loss, FREE)
+    if c.formula.kind == NVI:
+        loss = _try_all_apart(c, m, trial, blocks, loss)
     return loss, True
+
+
+@inplace
+def _try_all_apart(c: Candidate, m: Margins, trial: Trial, blocks: Blocks, loss: float) -> float:
+    """Between two modes, NVI can favour their meet, though nothing on the way to it."""
+    for block in range(len(blocks.home)):
+        target = vacancy(c)
+        for i in range(len(c.labels) * (blocks.sizes[block] > 2 and target != NONE)):
+            if blocks.of_item[i] == block:
+                include(c, trial, i, target)
+    return conclude(c, m, trial, loss, FREE)
 
 
 @subkernel

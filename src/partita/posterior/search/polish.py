@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.partitions.labels import as_partition, write_canonical
-from partita.partitions.losses import ADDITIVE, TIE
+from partita.partitions.losses import ADDITIVE, NVI, TIE
 from partita.posterior.problem import Problem
 from partita.posterior.search.blocks import try_blocks
 from partita.posterior.search.candidate import (
@@ -48,6 +48,7 @@ class Plan(NamedTuple):
 def polish(layout: Layout, plan: Plan) -> Optimum:
     """Improve the plan's partition, with ever more room for clusters while that is affordable."""
     problem, width = layout.problem, 3 * int(plan.labels.max()) + 2
+    width += 16 * (problem.formula.kind == NVI)  # to set blocks apart
     while True:
         room = layout.room_for(width)
         best, cramped = _improve(room, plan)

@@ -4,7 +4,6 @@ A line makes many starts on a few draws, and polishes the best of them on all.
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,41 +20,38 @@ from partita.runtime.threads import run_jobs
 _EASY = 3  # a landscape with more optima than this gets more work
 _MOST_PAIRED = 12_000  # items
 _LEAST_WORK, _MOST_WORK = 1e6, 1e8  # on the optional trials of one polish
-_MOST_ROAMING = 3e6
+_MOST_ROAMING = 3e6  # and on its random walk
 _TWO_THREADS = 2**17  # labels: on fewer, a second line is not done in the shadow of the first
-_PASSES = 20  # a line takes about as long as reading the draws so many times
-
-
-class Effort(NamedTuple):
-    """Optional work is bounded by multiples of the size of the input, never by the clock."""
-
-    unit: float
-    roaming: float
-
-    def for_trials(self, n_optima: int) -> float:
-        """The more optima the starts found, the more there is to try."""
-        return min(self.unit * 0.4 * min(max(n_optima / 4, 1), 3), _MOST_WORK)
 
 
 def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Optimum:
-    """The best partition found."""
+    """The best partition found.
+
+    Optional work is bounded by multiples of the size of the input, never by the clock.
+    """
     size, n_clusters = problem.labels.size, int(problem.n_clusters.sum()) / len(problem.labels)
-    ruggedness = min(n_clusters + 2, 16.0) * (1 if problem.formula.kind == ADDITIVE else 5)
-    effort = Effort(max(ruggedness * size, _LEAST_WORK), min(30 * size, _MOST_ROAMING))
+    additive = problem.formula.kind == ADDITIVE
+    ruggedness = min(n_clusters + 2, 16.0) * (1 if additive else 5)
+    unit = max(ruggedness * size, _LEAST_WORK)
     # Counting pairs takes time by the square of the items, and pays sooner the more clusters vie.
     layout = laid_out(problem, n_jobs).paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
     strata = stratify(problem, rng, n_jobs)
     diffuse = strata.diffuse and layout.pairs is None
-    n_lines = 2 if diffuse or size > _TWO_THREADS else 1
-    found = explore(layout, strata, n_lines, effort.unit / 2, rng, n_jobs)
+    n_samples = 2 if diffuse or size > _TWO_THREADS else 1
+    found = explore(layout, strata, n_samples, unit / 2, rng, n_jobs)
     layout = layout.paired(min(400 * found[0].optima[0].max(), _MOST_PAIRED), n_jobs)
-    if problem.formula.pairwise:
-        effort = effort._replace(roaming=0.0)
     n_optima = sum(len(one.optima) for one in found)
-    if n_lines > 1 and not (diffuse or (n_optima > _EASY and ruggedness > 10)):
-        found = [Findings(*map(np.vstack, zip(*found, strict=True)))]
-    plans = _plans(problem, found, effort, rng, n_jobs)
-    results = run_jobs(partial(polish, layout), plans, n_jobs, _PASSES * size)
+    budget = min(unit * min(max(n_optima, 4), 12) / 10, _MOST_WORK)
+    if problem.labels.shape[1] <= TINY:
+        budget = np.inf
+    roaming = 0.0 if problem.formula.pairwise else min(30.0 * size, _MOST_ROAMING)
+    if n_samples > 1 and not (diffuse or (n_optima > _EASY and ruggedness > 10)):
+        found = [Findings(*map(np.vstack, zip(*found, strict=True)))]  # one line will do
+    plans = [
+        Plan(start, optima[optima.any(axis=1)], budget, roaming, int(rng.random() * 2**53))
+        for start, (optima, _) in zip(_starts(problem, found, n_jobs), found, strict=True)
+    ]
+    results = run_jobs(partial(polish, layout), plans, n_jobs, 2 * unit)
     return min(results, key=lambda one: one.loss)
 
 
@@ -65,24 +61,15 @@ def descend(problem: Problem, labels: Ints) -> Optimum:
     return polish(laid_out(problem), Plan(labels, none, 0.0))
 
 
-def _plans(
-    problem: Problem,
-    found: list[Findings],
-    effort: Effort,
-    rng: np.random.Generator,
-    n_jobs: int | None,
-) -> list[Plan]:
-    """A plan for each line. Of starts within 1% of its best, the second prefers a novel one."""
-    tiny, n_optima = problem.labels.shape[1] <= TINY, sum(len(one.optima) for one in found)
-    budget = np.inf if tiny else effort.for_trials(n_optima)
-    plans: list[Plan] = []
-    for optima, contenders in found:
-        finalists = _finalists(problem, contenders, n_jobs)
+def _starts(problem: Problem, found: list[Findings], n_jobs: int | None) -> list[Ints]:
+    """One for each line. Of finalists within 1% of its best, the second prefers a novel one."""
+    starts: list[Ints] = []
+    for one in found:
+        finalists = _finalists(problem, one.contenders, n_jobs)
         close = (labels for labels, loss in finalists if loss <= 1.01 * finalists[0].loss)
-        novel = (labels for labels in close if all(_is_far(labels, one.labels) for one in plans))
-        start, pool = next(novel, finalists[0].labels), optima[optima.any(axis=1)]
-        plans.append(Plan(start, pool, budget, effort.roaming, int(rng.random() * 2**53)))
-    return plans
+        novel = (labels for labels in close if all(_is_far(labels, start) for start in starts))
+        starts.append(next(novel, finalists[0].labels))
+    return starts
 
 
 def _finalists(problem: Problem, contenders: Ints, n_jobs: int | None) -> list[Optimum]:

@@ -83,7 +83,8 @@ def _walk(
         n_steps, totals.work = n_steps + 1, totals.work + 20 * len(c.labels)
         _shake(c, m, trial, bit)
         loss = _descend(c, m, trial, here)
-        loss = loss if abs(loss - here.loss[0]) > TIE else np.inf  # its margins are fresher
+        if abs(loss - here.loss[0]) < TIE:
+            loss = np.inf  # the step led back: take up the station's margins, which are unspent
 
 
 @inplace
@@ -124,11 +125,8 @@ def _descend(c: Candidate, m: Margins, trial: Trial, origin: Station) -> float:
 def _remember(c: Candidate, m: Margins, station: Station) -> None:
     station.loss[0] = expected(c)
     for i in range(len(c.labels)):
-        station.labels[i], station.margin[i], station.rival[i] = (
-            c.labels[i],
-            m.margin[i],
-            m.rival[i],
-        )
+        station.labels[i] = c.labels[i]
+        station.margin[i], station.rival[i] = m.margin[i], m.rival[i]
 
 
 @inplace
