@@ -87,7 +87,7 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
         before = loss = expected(c)
         loss = try_kicks(c, m, trial, loss, limit - extra / 2)
         if loss == before:
-            loss, extra = _try_large_moves(c, m, trial, grafts, limit, extra), 0.0
+            loss, extra = _try_large_moves(c, m, trial, grafts, loss, limit, extra), 0.0
         if loss == before:
             loss = try_pairs(c, m, trial, loss)
             loss = try_swaps(c, m, loss, totals.work + budget / 2)
@@ -108,10 +108,10 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
 
 @subkernel
 def _try_large_moves(
-    c: Candidate, m: Margins, trial: Trial, grafts: Grafts, limit: float, extra: float
+    c: Candidate, m: Margins, trial: Trial, grafts: Grafts, loss: float, limit: float, extra: float
 ) -> float:
     """Each kind may work until `limit`, or for a multiple of `extra`. Returns the loss."""
-    totals, loss = c.totals[0], expected(c)
+    totals = c.totals[0]
     loss, annealed = try_blocks(c, m, trial, loss, max(limit, totals.work + 3 * extra))
     loss = try_merges(c, m, trial, loss)
     loss = try_pressure(c, m, trial, loss, max(limit, totals.work + extra))
