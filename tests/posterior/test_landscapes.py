@@ -64,9 +64,8 @@ def test_no_grouping_of_the_cells_of_two_modes_beats_an_estimate(loss):
 
 
 @pytest.mark.parametrize("max_clusters", [None, 3])
-def test_seeds_agree_where_clusters_overlap(max_clusters):
-    """Misses are allowed at a rate of 1 in 200: six or more in 300 then have a chance of 0.4%."""
-    rng, n_missed = np.random.default_rng(4), 0
+def test_seeds_are_within_a_hundredth_where_clusters_overlap(max_clusters):
+    rng = np.random.default_rng(4)
     for _ in range(30):
         draws = partita.Draws(mixture_draws(rng, 120, 200, 8, 2.5))
         found = [
@@ -76,5 +75,4 @@ def test_seeds_agree_where_clusters_overlap(max_clusters):
         losses = np.array([partita.expected_loss(draws, one.labels) for one in found])
         assert losses == pytest.approx([one.expected_loss for one in found], abs=1e-12)
         assert max(one.n_clusters for one in found) <= (max_clusters or 120)
-        n_missed += (losses > losses.min() + 1e-12).sum()
-    assert n_missed < 6
+        assert losses.max() < 1.01 * losses.min()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from partita.posterior.search.candidate import NONE, Candidate, list_members, vacancy
-from partita.posterior.search.descent import Margins, best_partner, best_rival, price_of_doubling
+from partita.posterior.search.descent import Margins, best_partner, best_rival
 from partita.posterior.search.trials import (
     FREE,
     HELD,
@@ -54,15 +54,15 @@ def try_scattering(c: Candidate, m: Margins, trial: Trial, loss: float, limit: f
 
 @inplace
 def _loosest_cluster(c: Candidate, m: Margins, members: Ints) -> int:
-    """The large cluster of least mean margin, if that is below two bits."""
-    loosest, least = NONE, 2.0
+    """The large cluster of least mean margin, if that is below a quarter of what joining costs."""
+    loosest, least = NONE, 0.25
     for k in range(c.totals[0].width):
         if c.sizes[k] > SMALL:
-            margins = 0.0
+            margins, costs = 0.0, c.sizes[k] * c.totals[0].scale * c.draws.step[c.sizes[k]]
             for i in members[: list_members(c, k, members)]:
                 margins += m.margin[i]
-            if margins < least * c.sizes[k] * price_of_doubling(c, c.sizes[k]):
-                loosest, least = k, margins / (c.sizes[k] * price_of_doubling(c, c.sizes[k]))
+            if margins < least * costs:
+                loosest, least = k, margins / costs
     return loosest
 
 
