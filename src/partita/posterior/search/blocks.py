@@ -1,6 +1,6 @@
 """Simulated annealing on blocks: sets of items that the draws nearly always keep together.
 
-A loss that is not a sum can prefer one union of blocks to another for its size alone, and several
+NVI, ID and NID can prefer one union of blocks to another for its size alone, and several
 blocks must then move before any gains. Every loss sees a cluster only through what it adds to Q and
 to each draw's R. So a cluster is held as a bit for each block, and those sums are computed once
 however often it is tried.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE, NVI, loss_of
+from partita.partitions.losses import ADDITIVE, ARI, NVI, loss_of
 from partita.posterior.search.candidate import NONE, Candidate, list_members, vacancy
 from partita.posterior.search.descent import Margins, price_of_doubling
 from partita.posterior.search.trials import FREE, Trial, conclude, include, pick, uniform
@@ -43,7 +43,7 @@ def try_blocks(
     c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
 ) -> tuple[float, bool]:
     """Returns the loss, and whether the clusters are made of few enough blocks to try this."""
-    if c.formula.kind == ADDITIVE:
+    if c.formula.kind in (ADDITIVE, ARI):
         return loss, False
     of_item, home = _find_blocks(c, trial.members)
     if len(home) < c.totals[0].n_clusters + 2 or _are_crumbs(c, of_item, home):
