@@ -16,7 +16,7 @@ from partita.posterior.simple_estimates import SIMPLE_METHODS
 from partita.runtime import progress
 from partita.runtime.arrays import Bools, Floats, Ints
 from partita.runtime.errors import check_choice
-from partita.runtime.seeds import Seed, generator
+from partita.runtime.seeds import Seed, whole_seed
 
 METHODS = ("search", *SIMPLE_METHODS)
 
@@ -136,12 +136,12 @@ def estimate(
     ([0, 0, 0, 1, 1], [1.0, 1.0, 0.75, 1.0, 1.0])
     """
     loss, method = as_loss(loss), check_choice("method", method, METHODS)
-    rng = generator(random_state)
+    seed = whole_seed(random_state)
     draws = as_draws(draws, n_jobs)
     problem = as_problem(draws, loss, max_clusters)
     with progress.task("Choosing the clusters"):
         if method == "search":
-            labels, least = search(problem, rng, n_jobs)
+            labels, least = search(problem, seed, n_jobs)
         else:
             labels = as_partition(SIMPLE_METHODS[method](problem, n_jobs))
             least = problem.expected_loss(labels, n_jobs)

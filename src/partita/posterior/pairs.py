@@ -3,7 +3,7 @@
 import numpy as np
 
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import kernel, unsigned
+from partita.runtime.kernels import inplace, kernel, unsigned
 from partita.runtime.lanes import N_COMPARED, aligned_zeros, count_equal
 from partita.runtime.threads import blocks, run_jobs, run_on_rows
 
@@ -26,6 +26,17 @@ def by_item(labels: Ints, n_jobs: int | None) -> Ints:
 def are_equal(weights: Floats) -> bool:
     """Whether draws of these weights can simply be counted."""
     return not np.count_nonzero(weights != weights[0])
+
+
+@inplace
+def share_together(by_item: Ints, n_draws: int, i: int, j: int) -> float:
+    """The share of draws in which two items share a cluster, judging by a few hundred."""
+    n_padded, together, n_seen = by_item.shape[1], 0, 0
+    for t in range(0, n_padded, N_COMPARED * -(-n_padded // 256)):
+        n_padding = max(t + N_COMPARED - n_draws, 0)
+        together += count_equal(by_item, i * n_padded + t, j * n_padded + t) - n_padding
+        n_seen += N_COMPARED - n_padding
+    return together / n_seen
 
 
 def count_pairs(

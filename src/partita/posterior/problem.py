@@ -25,22 +25,19 @@ class Problem(NamedTuple):
         """That of the partition `labels`, which is in canonical form."""
         return float((distances(self.labels, labels, self.formula, n_jobs) * self.weights).sum())
 
-    def subset(self, rows: Ints, weights: np.ndarray) -> "Problem":
-        """The same problem on some of the draws."""
-        draws = (self.labels[rows], self.n_clusters[rows], weights / weights.sum())
+    def subset(self, rows: Ints, weights: np.ndarray | None = None) -> "Problem":
+        """The same problem on some of the draws, by default of equal weight."""
+        shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
+        draws = (self.labels.take(rows, axis=0), self.n_clusters[rows], shares)
         return Problem(*draws, self.formula, self.max_clusters)
 
     def thinned(self, size: int, rng: np.random.Generator) -> "Problem":
-        """The same problem on `size` evenly spread draws, if it has more."""
+        """The same problem on `size` draws, picked by weight and evenly, if it has more."""
         if size >= len(self.weights):
             return self
-        return self.subset(self.spread(size, rng), np.ones(size))
-
-    def spread(self, size: int, rng: np.random.Generator, order: Ints | None = None) -> Ints:
-        """The positions of `size` draws, picked by weight and evenly along `order`."""
-        held = (self.weights if order is None else self.weights[order]).cumsum()
-        rows = held[:-1].searchsorted((np.arange(size) + rng.random(size)) * (held[-1] / size))
-        return rows if order is None else order[rows]
+        held = self.weights.cumsum()
+        points = (np.arange(size) + rng.random(size)) * (held[-1] / size)
+        return self.subset(held[:-1].searchsorted(points))
 
     def distinct(self) -> "Problem":
         """The same problem with each partition once, carrying the weight of its repeats."""
@@ -64,7 +61,7 @@ def as_problem(draws: Draws, loss: Loss, max_clusters: int | None = None) -> Pro
     problem = Problem(
         draws.labels, draws.n_clusters, draws.weights, formula, min(limit, draws.n_items)
     )
-    if draws.weights.all():
+    if np.count_nonzero(draws.weights) == draws.n_draws:
         return problem
     possible = np.flatnonzero(draws.weights)
     return problem.subset(possible, draws.weights[possible])

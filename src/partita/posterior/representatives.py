@@ -13,7 +13,7 @@ from partita.posterior.search.strategy import descend, search
 from partita.runtime import progress
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.errors import check_count
-from partita.runtime.seeds import Seed, generator
+from partita.runtime.seeds import Seed, generator, whole_seed
 from partita.runtime.threads import run_jobs
 
 _N_STARTS = 8
@@ -119,7 +119,11 @@ def _alternate(
         for k in np.unique(nearest):
             rows = np.flatnonzero(nearest == k)
             share = problem.subset(rows, problem.weights[rows])
-            found, least = descend(share, centres[k]) if rng is None else search(share, rng, n_jobs)
+            found, least = (
+                descend(share, centres[k])
+                if rng is None
+                else search(share, whole_seed(rng), n_jobs)
+            )
             better = least < losses[k, rows] @ share.weights
             improved.append(found if better else centres[k])
         centres = improved

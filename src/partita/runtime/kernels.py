@@ -62,8 +62,8 @@ def subkernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A `subkernel` that is copied into its callers: for short functions in inner loops."""
-    return _compile(function, **_INNER, forceinline=True)
+    """An `inplace` function that is copied into its callers: for short ones in inner loops."""
+    return _compile(function, **_INPLACE, forceinline=True)
 
 
 def inplace(function: Function) -> Function:

@@ -13,6 +13,7 @@ from partita.posterior.draws import Draws
 from partita.posterior.problem import as_problem
 from partita.posterior.search.strategy import descend, search
 from partita.runtime.arrays import Floats, Ints
+from partita.runtime.seeds import whole_seed
 
 LOSSES = ("vi", "binder", "triplet")
 
@@ -78,7 +79,7 @@ def is_crowded(draws: Draws) -> bool:
 def brief_estimate(draws: Draws, loss: str, known: Ints, rng: Generator) -> Ints:
     """The search's partition; or, if crowded, the better descent from `known` and from a draw."""
     if not is_crowded(draws):
-        return search(as_problem(draws, as_loss(loss)), rng, 1).labels
+        return search(as_problem(draws, as_loss(loss)), whole_seed(rng), 1).labels
     starts = (known, draws.labels[-1].astype(np.int64))
     problem = as_problem(draws, as_loss(loss), max(_MOST_CLUSTERS, np.max(starts) + 1))
     n_draws = _DESCENT_WORK / (draws.n_items * draws.n_clusters.mean())

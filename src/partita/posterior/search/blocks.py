@@ -1,213 +1,131 @@
-"""Simulated annealing on blocks: sets of items that the draws nearly always keep together.
+"""Blocks of items that the draws tend to keep together, and what each union of them is worth.
 
-NVI, ID and NID can prefer one union of blocks to another for its size alone, and several
-blocks must then move before any gains. Every loss sees a cluster only through what it adds to Q and
-to each draw's R. So a cluster is held as a bit for each block, and those sums are computed once
-however often it is tried.
+A loss sees a cluster only through its size and what it adds to each draw's R. With a bit for each
+block, a cluster is one word, and its worth is computed once however often it is tried.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE, ARI, NVI, loss_of
-from partita.posterior.search.candidate import NONE, Candidate, list_members, vacancy
-from partita.posterior.search.descent import Margins, price_of_doubling
-from partita.posterior.search.trials import FREE, Trial, conclude, include, pick, uniform
+from partita.partitions.overlaps import Overlaps
+from partita.posterior.pairs import share_together
+from partita.posterior.search.layout import Layout
+from partita.posterior.search.luck import pick
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, signed, subkernel, summing
+from partita.runtime.elementary import rough_log2
+from partita.runtime.kernels import inline, inplace, signed, subkernel, summing, unsigned
+from partita.runtime.lanes import N_COMPARED, count_bits
 
-MOST_BLOCKS = 40
-_TOGETHER = 0.7  # of the draws
-_HEAT = 0.22  # at first, in bits for each item of a block; it falls to a fifth of that
-_STEPS, _COOLINGS = 25, 6  # steps of one cooling, for each block and cluster
-_N_KEPT = 4  # of the best groupings, to be settled item by item
-_MOST_SUMS = 2**21  # in memory at once
-_ROUNDING = 1e-11  # of sums that are kept up to date over many steps
+MOST_BLOCKS = 63
+
+_MEMO_BITS = 12
+_WORTH = np.dtype([("union", np.int64), ("size", np.int32), ("gain", np.float32)])
 
 
 class Blocks(NamedTuple):
-    """The blocks, and what is known of their unions."""
+    """A partition, cut finer."""
 
     of_item: Ints
-    home: Ints  # each block's cluster
+    seeds: Ints  # an item that stands for each block
+
+
+class Unions(NamedTuple):
+    """How the blocks meet the draws. There is a row for each cluster of each draw."""
+
     sizes: Ints
-    counts: Ints  # (block, cluster of a draw), and a last row as scratch
-    draw_of: Ints  # each cluster of a draw
-    unions: Ints  # a hash table...
-    sums: Floats  # ...with what each adds to R in every draw, and lastly to Q
+    held: Floats  # (block, row): the items that the two share
+    slopes: Floats  # (row): its draw's, over the number of items
+    loaded: Ints  # a union for each slot,
+    counts: Floats  # and (slot, row): the items that it shares with the row
+    memo: Any  # a hash table of `_WORTH`
+    work: Ints  # one number, as a candidate counts it
 
 
 @subkernel
-def try_blocks(
-    c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
-) -> tuple[float, bool]:
-    """Returns the loss, and whether the clusters are made of few enough blocks to try this."""
-    if c.formula.kind in (ADDITIVE, ARI):
-        return loss, False
-    of_item, home = _find_blocks(c, trial.members)
-    if len(home) < c.totals[0].n_clusters + 2 or _are_crumbs(c, of_item, home):
-        return loss, False
-    blocks = _tabulate(c, of_item, home)
-    for grouping in _anneal(c, trial, blocks, limit):
-        for i in range(len(c.labels) * (grouping[0] != NONE)):
-            if c.labels[i] != grouping[of_item[i]]:
-                include(c, trial, i, grouping[of_item[i]])
-        if trial.notes[0].length:
-            loss = conclude(c, m, trial, loss, FREE)
-    if c.formula.kind == NVI:
-        loss = _try_all_apart(c, m, trial, blocks, loss)
-    return loss, True
+def find_blocks(layout: Layout, cells: Overlaps, together: float, luck: Ints) -> Blocks:
+    """A random item becomes a seed unless it is with an earlier one in `together` of the draws.
 
-
-@inplace
-def _try_all_apart(c: Candidate, m: Margins, trial: Trial, blocks: Blocks, loss: float) -> float:
-    """Between two modes, NVI can favour their meet, though nothing on the way to it."""
-    for block in range(len(blocks.home)):
-        target = vacancy(c)
-        for i in range(len(c.labels) * (blocks.sizes[block] > 2 and target != NONE)):
-            if blocks.of_item[i] == block:
-                include(c, trial, i, target)
-    return conclude(c, m, trial, loss, FREE)
-
-
-@subkernel
-def _find_blocks(c: Candidate, members: Ints) -> tuple[Ints, Ints]:
-    """Each item's block and each block's cluster, or no blocks if it would take too many."""
-    of_item, hold = np.zeros(len(c.labels), np.int64), np.zeros(len(c.labels))
-    home, n = np.zeros(MOST_BLOCKS, np.int64), 0
-    for seed, k in enumerate(c.labels):
-        if hold[seed] < _TOGETHER:
-            if n == MOST_BLOCKS:
-                return of_item, home[:0]
-            for i in members[: list_members(c, k, members)]:
-                share = c.counts.share_together(c.draws, seed, i)
-                if share > hold[i]:
+    Each item joins the seed, in its own cluster, that it is most often with.
+    """
+    n_draws, n_items = layout.problem.labels.shape
+    of_item, hold = np.zeros(n_items, np.int64), np.zeros(n_items)
+    order, seeds = np.zeros(n_items, np.int64), np.zeros(MOST_BLOCKS, np.int64)
+    for i in range(n_items):
+        j = pick(luck, i + 1)
+        order[i], order[j], hold[i] = order[j], i, -1.0
+    n, n_spare = 0, MOST_BLOCKS - (len(cells.start) - 1)
+    for seed in order:
+        k, is_spare = cells.own[seed], hold[seed] >= 0
+        if hold[seed] < together and is_spare <= n_spare:
+            for i in cells.members[cells.start[k] : cells.start[k + 1]]:
+                share = share_together(layout.by_item, n_draws, signed(seed), signed(i))
+                if share > hold[i] or i == seed:
                     of_item[i], hold[i] = n, share
-            home[n], n = k, n + 1
-    return of_item, home[:n]
+            seeds[n], n, n_spare = seed, n + 1, n_spare - is_spare
+    return Blocks(of_item, seeds[:n])
 
 
 @subkernel
-def _are_crumbs(c: Candidate, of_item: Ints, home: Ints) -> bool:
-    """Whether nearly all items are in the largest block of their cluster."""
-    sizes, largest, n_held = np.zeros(len(home), np.int64), np.zeros(len(c.sizes), np.int64), 0
-    for block in of_item:
+def new_unions(layout: Layout, blocks: Blocks, slopes: Floats, n_slots: int) -> Unions:
+    """With a slope for each draw. Every slot holds the empty union."""
+    n_clusters, first_row, n_rows = layout.problem.n_clusters, np.zeros(len(slopes), np.uint32), 0
+    for t in range(len(slopes)):
+        first_row[t], n_rows = n_rows, n_rows + n_clusters[t]
+    n_blocks = len(blocks.seeds)
+    space = np.zeros((n_blocks + 1 + n_slots, n_rows + -n_rows % N_COMPARED), np.float32)
+    held, by_row, sizes = space[:n_blocks], space[n_blocks], np.zeros(n_blocks, np.int64)
+    for t in range(len(slopes)):
+        for row in range(first_row[t], first_row[t] + n_clusters[t]):
+            by_row[row] = slopes[t] / len(blocks.of_item)
+    for i, block in enumerate(blocks.of_item):
         sizes[block] += 1
-        if sizes[block] > largest[home[block]]:
-            largest[home[block]], n_held = sizes[block], n_held + 1
-    return n_held > 0.95 * len(of_item)
+        tally, labels = held[block], layout.by_item[i]
+        for t in range(len(slopes)):
+            tally[unsigned(first_row[t] + labels[t])] += np.float32(1)
+    loaded, memo = np.zeros(n_slots, np.int64), np.zeros(2**_MEMO_BITS, _WORTH)
+    return Unions(sizes, held, by_row, loaded, space[n_blocks + 1 :], memo, np.zeros(1, np.int64))
 
 
-@subkernel
-def _tabulate(c: Candidate, of_item: Ints, home: Ints) -> Blocks:
-    n_blocks, n_draws, first_row = len(home), len(c.weights), c.draws.first_row
-    n_rows, n_unions = signed(first_row[-1]), min(_MOST_SUMS // n_draws + 1, 4 * n_blocks**2)
-    sizes, draw_of = np.zeros(n_blocks, np.int64), np.zeros(n_rows, np.uint32)
-    counts, unions = np.zeros((n_blocks + 1, n_rows), np.uint32), np.zeros(n_unions, np.int64)
-    unions[:] = NONE
-    for t in range(n_draws):
-        for row in range(first_row[t], first_row[t + 1]):
-            draw_of[row] = t
-    for i, block in enumerate(of_item):
-        sizes[block] += 1
-        tally, labels = counts[block], c.draws.by_item[i]
-        for t in range(n_draws):
-            tally[first_row[t] + labels[t]] += 1
-    c.totals[0].work += len(of_item) * n_draws
-    return Blocks(of_item, home, sizes, counts, draw_of, unions, np.empty((n_unions, n_draws + 1)))
+@inline
+def worth(unions: Unions, union: int, slot: int) -> tuple[int, float]:
+    """A union's size, and its gain: what it adds to the R of an entropic loss, by the slopes.
 
-
-@subkernel
-def _anneal(c: Candidate, trial: Trial, blocks: Blocks, limit: float) -> Ints:
-    """The best other groupings that were proposed, as a cluster for each block."""
-    home, n_sums = blocks.home, len(c.weights) + 1
-    width = min(len(c.sizes), c.totals[0].width + 2)
-    unions, sums = np.zeros(width, np.int64), np.zeros((width + 3, n_sums))
-    total, left, joined = sums[width], sums[width + 1], sums[width + 2]
-    for block, k in enumerate(home):
-        unions[k] |= 1 << block
-    for k in range(width):
-        _write_change(c, blocks, unions[k], sums[k], joined)
-        _add(joined, sums[k], total)
-    now = first = _expected(c, total, left, left)
-    size = len(c.labels) // len(home)
-    hottest = _HEAT * max(size, 1) * price_of_doubling(c, size)
-    kept, losses = np.zeros((_N_KEPT, len(home)), np.int64), np.zeros(_N_KEPT)
-    kept[:], losses[:] = NONE, first + hottest / 2
-    period = _STEPS * len(home) * width
-    for step in range(_COOLINGS * period):
-        block, target = pick(trial, len(home)), pick(trial, width)
-        source = home[block]
-        if c.totals[0].work > limit:
-            break
-        if target == source:
-            continue
-        _write_change(c, blocks, unions[source] ^ 1 << block, sums[source], left)
-        _write_change(c, blocks, unions[target] ^ 1 << block, sums[target], joined)
-        loss, home[block] = _expected(c, total, left, joined), target
-        if abs(loss - first) > _ROUNDING:
-            _keep(home, loss, kept, losses)
-        heat = hottest * np.exp(-1.6 * (step % period) / period)
-        if uniform(trial) < np.exp((now - loss) / heat):
-            now = loss
-            for k, change in ((source, left), (target, joined)):
-                unions[k] ^= 1 << block
-                _add(change, sums[k], total)
-        else:
-            home[block] = source
-    return kept
+    A new union is quickest if `slot` was last used for one like it.
+    """
+    known = unions.memo[unsigned(union * 0x2545F4914F6CDD1D) >> unsigned(64 - _MEMO_BITS)]
+    if union == 0:
+        return 0, 0.0
+    if known.union != union:
+        known.union, known.gain, size = union, _gain(unions, union, slot), 0
+        for block in range(len(unions.sizes)):
+            size += (union >> block & 1) * unions.sizes[block]
+        known.size = size
+    return signed(known.size), float(known.gain)
 
 
 @inplace
-def _write_change(c: Candidate, blocks: Blocks, union: int, before: Floats, out: Floats) -> None:
-    """Write the sums of a union of blocks, less those in `before`."""
-    slot = (union * 0x2545F4914F6CDD1D >> 20) % len(blocks.unions)
-    sums, counts = blocks.sums[slot], blocks.counts[-1]
-    if blocks.unions[slot] != union:
-        blocks.unions[slot], size = union, 0
-        counts[:], sums[:] = 0, 0.0
-        for block in range(len(blocks.home)):
-            if union >> block & 1:
-                size += blocks.sizes[block]
-                for row in range(len(counts)):
-                    counts[row] += blocks.counts[block, row]
-        for row in range(len(counts)):
-            sums[blocks.draw_of[row]] += c.draws.f[counts[row]]
-        sums[-1] = c.draws.f[size]
-        c.totals[0].work += 3 * len(counts)
-    for t in range(len(out)):
-        out[t] = sums[t] - before[t]
-    c.totals[0].work += 30 + len(out) // 2
-
-
-@inplace
-def _add(change: Floats, own: Floats, total: Floats) -> None:
-    for t in range(len(change)):
-        own[t] += change[t]
-        total[t] += change[t]
+def lowest(union: int) -> int:
+    """The first block of a union, or 0 if it has none."""
+    return count_bits(unsigned(~union & (union - 1))) % 64
 
 
 @summing
-def _expected(c: Candidate, total: Floats, left: Floats, joined: Floats) -> float:
-    """The expected loss after two changes to the sums."""
-    q, loss = total[-1] + left[-1] + joined[-1], 0.0
-    for t in range(len(c.weights)):
-        r = total[t] + left[t] + joined[t]
-        loss += c.weights[t] * loss_of(c.formula, c.draws.truth_sums[t], q, r)
-    return loss
-
-
-@inplace
-def _keep(grouping: Ints, loss: float, kept: Ints, losses: Floats) -> None:
-    """Let a grouping replace the worst that is kept, if it is better and new."""
-    worst = 0
-    for row in range(len(losses)):
-        if abs(losses[row] - loss) < _ROUNDING:
-            return
-        if losses[row] > losses[worst]:
-            worst = row
-    if loss < losses[worst]:
-        losses[worst] = loss
-        for block, k in enumerate(grouping):
-            kept[worst, block] = k
+def _gain(unions: Unions, union: int, slot: int) -> np.float32:
+    """The slot is brought to within one block of the union, since most such are not taken up."""
+    counts, gain = unions.counts[slot], np.float32(0)
+    while True:
+        loaded = unions.loaded[slot]
+        block = lowest(loaded ^ union)
+        held, sign = unions.held[block], np.float32((union >> block & 1) - (loaded >> block & 1))
+        if count_bits(unsigned(loaded ^ union)) <= 1:
+            break
+        for row in range(len(counts)):
+            counts[row] += sign * held[row]
+        unions.loaded[slot] ^= 1 << block
+        unions.work[0] += len(counts) // 24
+    for row in range(len(counts)):
+        count = counts[row] + sign * held[row]
+        gain += unions.slopes[row] * count * rough_log2(count)
+    unions.work[0] += len(counts) // 8
+    return gain

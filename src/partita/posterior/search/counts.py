@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from partita.partitions.overlaps import Overlaps, cross, cross_sums
+from partita.posterior.pairs import share_together
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import signed, unsigned
-from partita.runtime.lanes import N_COMPARED, count_equal
 
 
 class Evidence(NamedTuple):
@@ -89,10 +89,5 @@ class DrawByDraw:
         return (len(items) + 50) * len(rows)
 
     def share_together(self: Any, draws: Evidence, i: int, j: int) -> float:
-        """The share of draws in which two items share a cluster, judging by a few hundred."""
-        n_padded, together, n_seen = draws.by_item.shape[1], 0, 0
-        for t in range(0, n_padded, N_COMPARED * -(-n_padded // 256)):
-            n_padding = max(t + N_COMPARED - len(draws.slope), 0)
-            together += count_equal(draws.by_item, i * n_padded + t, j * n_padded + t) - n_padding
-            n_seen += N_COMPARED - n_padding
-        return together / n_seen
+        """About the share of draws in which two items share a cluster."""
+        return share_together(draws.by_item, len(draws.slope), signed(i), signed(j))

@@ -15,7 +15,7 @@ from partita.posterior.search.candidate import (
     vacancy,
 )
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import flag, inplace, subkernel, unsigned
+from partita.runtime.kernels import flag, inline, inplace, subkernel, unsigned
 
 GAIN = 1e-14  # the least fall in expected loss that is not rounding
 _ROUNDING = 2e-5  # bounds the relative error of a pull summed in float32
@@ -69,14 +69,20 @@ def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
     return rival, price, scale * (_ROUNDING + curvature)
 
 
-@inplace
+@inline
 def improve_item(c: Candidate, i: int) -> tuple[int, float]:
     """Move item i if that lowers the loss. Returns its next best cluster, and the margin."""
-    own = c.labels[i]
     rival, price, doubt = best_rival(c, i)
     if price >= doubt:
         return rival, price - doubt
-    sure = price < -doubt and c.formula.kind == ADDITIVE
+    return _move_if_better(c, i, rival, price, doubt)
+
+
+@inplace
+def _move_if_better(
+    c: Candidate, i: int, rival: int, price: float, doubt: float
+) -> tuple[int, float]:
+    own, sure = c.labels[i], price < -doubt and c.formula.kind == ADDITIVE
     before = np.inf if sure else expected(c)
     move(c, i, rival)
     if sure or expected(c) < before - GAIN:
@@ -90,6 +96,12 @@ def price_of_doubling(c: Candidate, size: int) -> float:
     """How much more it costs to join a cluster of this size than one of half: under VI, a bit."""
     size = max(size, 2)
     return c.totals[0].scale * (c.draws.step[size] - c.draws.step[size // 2])
+
+
+@inplace
+def typical_bit(c: Candidate) -> float:
+    """That price for a cluster of the mean size."""
+    return price_of_doubling(c, len(c.labels) // c.totals[0].n_clusters)
 
 
 @inplace
@@ -159,7 +171,8 @@ def settle(c: Candidate, m: Margins, everything: bool) -> bool:
     A candidate with no room for another cluster will be given more, so it gets only a few sweeps.
     """
     moved, n_cramped = False, 0
-    linearise(c)
+    if everything:
+        linearise(c)
     while n_cramped < 3 and sweep(c, m, everything and not moved):
         moved, n_cramped = True, n_cramped + (vacancy(c) == NONE)
     return moved

@@ -56,6 +56,8 @@ def try_grafts(
     piece, homes = np.empty(len(c.labels), np.int64), np.empty(len(c.labels), np.int64)
     for p in range(len(grafts.pool)):
         groups = prepare_overlaps(grafts.pool[p], len(c.sizes))
+        if len(groups.start) == 2:  # one cluster
+            continue
         for k in range(len(groups.start) - 1):
             items = groups.members[groups.start[k] : groups.start[k + 1]]
             if c.totals[0].work > limit or len(items) == 0:

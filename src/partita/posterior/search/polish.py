@@ -5,21 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.partitions.labels import as_partition, write_canonical
-from partita.partitions.losses import ADDITIVE, NVI, TIE
+from partita.partitions.losses import ADDITIVE, TIE
 from partita.posterior.problem import Problem
-from partita.posterior.search.blocks import try_blocks
 from partita.posterior.search.candidate import (
     NONE,
     Candidate,
     expected,
+    linearise,
     new_candidate,
     place,
     vacancy,
 )
+from partita.posterior.search.chains import try_chains
 from partita.posterior.search.descent import ALL, DOUBTFUL, Margins, new_margins, settle
 from partita.posterior.search.grafts import Grafts, new_grafts, try_grafts
 from partita.posterior.search.layout import Layout, Room
-from partita.posterior.search.nudges import try_kicks, try_pairs, try_pressure, try_swaps
+from partita.posterior.search.nudges import try_kicks, try_pressure
 from partita.posterior.search.peeling import peeled
 from partita.posterior.search.regrouping import try_merges, try_scattering, try_splits
 from partita.posterior.search.trials import FREE, Trial, conclude, new_trial
@@ -48,7 +49,6 @@ class Plan(NamedTuple):
 def polish(layout: Layout, plan: Plan) -> Optimum:
     """Improve the plan's partition, with ever more room for clusters while that is affordable."""
     problem, width = layout.problem, 3 * int(plan.labels.max()) + 2
-    width += 16 * (problem.formula.kind == NVI)  # to set blocks apart
     while True:
         room = layout.room_for(width)
         best, cramped = _improve(room, plan)
@@ -75,7 +75,7 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
     Trials stop when its budget is spent, but large ones get more for their first turn.
     """
     c, (labels, pool, budget, roaming, seed) = new_candidate(room), plan
-    m, trial, grafts = new_margins(c), new_trial(c, seed), new_grafts(c, pool)
+    m, trial, grafts = new_margins(c), new_trial(c), new_grafts(c, pool)
     place(c, labels)
     conclude(c, m, trial, np.inf, FREE)
     unchecked = settle(c, m, ALL)
@@ -89,14 +89,14 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
         if loss == before:
             loss, extra = _try_large_moves(c, m, trial, grafts, loss, limit, extra), 0.0
         if loss == before:
-            loss = try_pairs(c, m, trial, loss)
-            loss = try_swaps(c, m, loss, totals.work + budget / 2)
+            loss = try_chains(c, m, trial, loss, totals.work + budget)
         if loss == before and roaming:
-            wander(c, m, trial, roaming)
+            wander(c, m, trial, roaming, seed)
             roaming = 0.0
             if expected(c) < before - TIE:
                 loss, limit = expected(c), totals.work + budget / 2
         if loss < before:
+            linearise(c)
             settle(c, m, DOUBTFUL)
             unchecked = True
         elif not (unchecked and settle(c, m, ALL)):
@@ -112,12 +112,8 @@ def _try_large_moves(
 ) -> float:
     """Each kind may work until `limit`, or for a multiple of `extra`. Returns the loss."""
     totals = c.totals[0]
-    loss, annealed = try_blocks(c, m, trial, loss, max(limit, totals.work + 3 * extra))
     loss = try_merges(c, m, trial, loss)
     loss = try_pressure(c, m, trial, loss, max(limit, totals.work + extra))
-    if not annealed:
-        loss = try_splits(c, m, trial, loss, max(limit, totals.work + extra))
+    loss = try_splits(c, m, trial, loss, max(limit, totals.work + extra))
     loss = try_scattering(c, m, trial, loss, limit)
-    if not annealed:
-        loss = try_grafts(c, m, trial, grafts, loss, max(limit, totals.work + 4 * extra))
-    return loss
+    return try_grafts(c, m, trial, grafts, loss, max(limit, totals.work + 4 * extra))

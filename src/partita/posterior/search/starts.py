@@ -3,12 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from partita.partitions.distance import distances
 from partita.partitions.labels import write_canonical
-from partita.partitions.losses import ADDITIVE, TIE, as_loss
-from partita.posterior.problem import Problem
+from partita.partitions.losses import ADDITIVE, TIE
 from partita.posterior.search.candidate import (
     Candidate,
     expected,
@@ -19,83 +16,54 @@ from partita.posterior.search.candidate import (
 from partita.posterior.search.descent import ALL, DOUBTFUL, new_margins, settle
 from partita.posterior.search.layout import Layout, Room, laid_out
 from partita.posterior.search.regrouping import try_merges
+from partita.posterior.search.samples import TINY
 from partita.posterior.search.trials import FREE, conclude, new_trial
 from partita.runtime.arrays import Bools, Floats, Ints
 from partita.runtime.kernels import inplace, kernel, signed
 from partita.runtime.threads import run_jobs
 
-TINY = 12  # items so few that starts cost next to nothing
 MOST_UNTHINNED = 2500  # items whose counts of pairs serve starts as quickly as a few draws do
-_SPREAD = np.array([5, 8, 13, 1, 9, 15, 3, 11, 7])  # the starts, in sixteenths along the strata
-_PROBED = 64  # items by which draws are sorted into strata
-
-
-class Strata(NamedTuple):
-    """How the draws lie, judging by their VI from one of them."""
-
-    order: Ints  # like draws are together, so that a few spread along it get each mode's share
-    spread: float  # the median, in bits
-
-    @property
-    def diffuse(self) -> bool:
-        """Whether a few draws are a poor guide to the rest."""
-        return self.spread > 1.5
+_SPREAD = np.array([5, 8, 13, 1, 9, 15, 3, 11, 7])  # the starts, in sixteenths along a sample
 
 
 class Findings(NamedTuple):
     """Partitions in canonical form, a row each, best first."""
 
     optima: Ints
-    contenders: Ints  # those that the other draws might show to be the best
-
-
-def stratify(problem: Problem, rng: Generator, n_jobs: int | None) -> Strata:
-    """Sort the draws, by a few of their items if there are many."""
-    part, (n_draws, n_items) = problem.labels, problem.labels.shape
-    if n_items > 4 * _PROBED:
-        part = part.take(np.sort(rng.integers(n_items, size=_PROBED)), axis=1)
-    reference = part[int(n_draws * rng.random())].astype(np.int64)
-    bits = distances(part, reference, as_loss("vi").formula(len(reference)), n_jobs)
-    order = (4096 * bits).astype(np.uint16).argsort(kind="stable")  # a radix sort
-    return Strata(order, bits[order[n_draws // 2]])
+    close: Bools  # whether the other draws might show each to be the best
 
 
 def explore(
-    layout: Layout,
-    strata: Strata,
-    n_samples: int,
-    budget: float,
-    rng: Generator,
-    n_jobs: int | None,
+    layout: Layout, samples: Ints, budget: float, seed: int, n_jobs: int | None
 ) -> list[Findings]:
     """Find optima on each of some samples of the draws, spending about `budget` on each."""
-    problem, (n_draws, n_items) = layout.problem, layout.problem.labels.shape
-    n_few = int(min(max(24, n_draws // 12, 24 * strata.spread**2), 128)) if n_items > TINY else 256
+    problem, (n_draws, n_items), n_few = (
+        layout.problem,
+        layout.problem.labels.shape,
+        len(samples[0]),
+    )
     whole = n_draws <= n_few or (layout.pairs is not None and n_items <= MOST_UNTHINNED)
     jobs = []
-    for job in range(n_samples):
-        rows = problem.spread(n_few, rng, strata.order)
-        few = layout if whole else laid_out(problem.subset(rows, np.ones(n_few)))
-        starts = problem.labels[rows[_SPREAD * n_few // 16]].astype(np.int64)
+    for job, rows in enumerate(samples):
+        few = layout if whole else laid_out(problem.subset(rows))
+        starts = problem.labels.take(rows[_SPREAD * n_few // 16], axis=0).astype(np.int64)
         if job == 0 and problem.formula.kind == ADDITIVE:
             starts[1] = 0  # VI may prefer one cluster, though no merge of two leads there
         if n_items <= TINY:
+            rng = np.random.default_rng([seed, job])
             widths = rng.integers(1, n_items + 1, (32, 1))
             starts = np.concatenate([starts, rng.integers(0, widths, (32, n_items))])
         jobs.append((few.room_for(2 * int(starts.max()) + 8), starts))
     cells = sum(room.problem.labels.size * room.width for room, _ in jobs) / 3
     found = run_jobs(lambda job: _descend_from_each(*job, budget), jobs, n_jobs, cells)
-    return [Findings(optima, optima[close]) for optima, close in found]
+    return [Findings(*one) for one in found]
 
 
 @kernel
 def _descend_from_each(room: Room, starts: Ints, budget: float) -> tuple[Ints, Bools]:
-    """The distinct optima, before and after merges, until two starts in a row add none.
-
-    They come best first, with whether the other draws might show each to be the best.
-    """
+    """The distinct optima, before and after merges, until two starts in a row add none."""
     c = new_candidate(room)
-    m, trial = new_margins(c), new_trial(c, signed(0))
+    m, trial = new_margins(c), new_trial(c)
     optima = np.zeros((2 * len(starts), len(c.labels)), np.int64)
     losses = np.zeros((2 * len(starts), len(c.weights)))
     n = fruitless = signed(0)

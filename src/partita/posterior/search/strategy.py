@@ -10,9 +10,11 @@ import numpy as np
 from partita.partitions.losses import ADDITIVE
 from partita.partitions.overlaps import cross, prepare_overlaps
 from partita.posterior.problem import Problem
-from partita.posterior.search.layout import laid_out
+from partita.posterior.search.annealing import ANNEALED, anneal
+from partita.posterior.search.layout import Layout, laid_out
 from partita.posterior.search.polish import Optimum, Plan, polish
-from partita.posterior.search.starts import MOST_UNTHINNED, TINY, Findings, explore, stratify
+from partita.posterior.search.samples import TINY, stratified
+from partita.posterior.search.starts import MOST_UNTHINNED, Findings, explore
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import kernel
 from partita.runtime.threads import run_jobs
@@ -24,7 +26,7 @@ _MOST_ROAMING = 3e6  # and on its random walk
 _TWO_THREADS = 2**17  # labels: on fewer, a second line is not done in the shadow of the first
 
 
-def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Optimum:
+def search(problem: Problem, seed: int, n_jobs: int | None) -> Optimum:
     """The best partition found.
 
     Optional work is bounded by multiples of the size of the input, never by the clock.
@@ -32,26 +34,27 @@ def search(problem: Problem, rng: np.random.Generator, n_jobs: int | None) -> Op
     size, n_clusters = problem.labels.size, int(problem.n_clusters.sum()) / len(problem.labels)
     additive = problem.formula.kind == ADDITIVE
     ruggedness = min(n_clusters + 2, 16.0) * (1 if additive else 5)
-    unit = max(ruggedness * size, _LEAST_WORK)
+    unit, layout = max(ruggedness * size, _LEAST_WORK), laid_out(problem, n_jobs)
     # Counting pairs takes time by the square of the items, and pays sooner the more clusters vie.
-    layout = laid_out(problem, n_jobs).paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
-    strata = stratify(problem, rng, n_jobs)
-    diffuse = strata.diffuse and layout.pairs is None
-    n_samples = 2 if diffuse or size > _TWO_THREADS else 1
-    found = explore(layout, strata, n_samples, unit / 2, rng, n_jobs)
-    layout = layout.paired(min(400 * found[0].optima[0].max(), _MOST_PAIRED), n_jobs)
+    layout = layout.paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
+    samples = stratified(problem, seed)
+    diffuse = samples.diffuse and layout.pairs is None
+    n_lines = 2 if diffuse or size > _TWO_THREADS else 1
+    found = explore(layout, samples.rows[:n_lines], unit / 2, seed, n_jobs)
+    if problem.formula.pairwise:
+        layout = layout.paired(min(400 * found[0].optima[0].max(), _MOST_PAIRED), n_jobs)
     n_optima = sum(len(one.optima) for one in found)
     budget = min(unit * min(max(n_optima, 4), 12) / 10, _MOST_WORK)
     if problem.labels.shape[1] <= TINY:
         budget = np.inf
     roaming = 0.0 if problem.formula.pairwise else min(30.0 * size, _MOST_ROAMING)
-    if n_samples > 1 and not (diffuse or (n_optima > _EASY and ruggedness > 10)):
-        found = [Findings(*map(np.vstack, zip(*found, strict=True)))]  # one line will do
+    if n_lines > 1 and not (diffuse or (n_optima > _EASY and ruggedness > 10)):
+        found = [Findings(*map(np.concatenate, zip(*found, strict=True)))]  # one line will do
     plans = [
-        Plan(start, optima[optima.any(axis=1)], budget, roaming, int(rng.random() * 2**53))
-        for start, (optima, _) in zip(_starts(problem, found, n_jobs), found, strict=True)
+        Plan(start, found[line].optima, budget, roaming, seed + line + 1)
+        for line, start in enumerate(_starts(problem, found, n_jobs))
     ]
-    results = run_jobs(partial(polish, layout), plans, n_jobs, 2 * unit)
+    results = run_jobs(partial(_follow, layout, 0.6 * unit), plans, n_jobs, 2 * unit)
     return min(results, key=lambda one: one.loss)
 
 
@@ -61,11 +64,19 @@ def descend(problem: Problem, labels: Ints) -> Optimum:
     return polish(laid_out(problem), Plan(labels, none, 0.0))
 
 
+def _follow(layout: Layout, annealing: float, plan: Plan) -> Optimum:
+    """One line. Under a loss that is annealed, that takes the place of half of the trials."""
+    if layout.problem.formula.kind in ANNEALED:
+        labels = anneal(layout, plan.labels, annealing, plan.seed)
+        plan = plan._replace(labels=labels, budget=plan.budget / 2, roaming=plan.roaming / 2)
+    return polish(layout, plan)
+
+
 def _starts(problem: Problem, found: list[Findings], n_jobs: int | None) -> list[Ints]:
     """One for each line. Of finalists within 1% of its best, the second prefers a novel one."""
     starts: list[Ints] = []
     for one in found:
-        finalists = _finalists(problem, one.contenders, n_jobs)
+        finalists = _finalists(problem, one.optima.compress(one.close, axis=0), n_jobs)
         close = (labels for labels, loss in finalists if loss <= 1.01 * finalists[0].loss)
         novel = (labels for labels in close if all(_is_far(labels, start) for start in starts))
         starts.append(next(novel, finalists[0].labels))

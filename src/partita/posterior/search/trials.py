@@ -16,7 +16,7 @@ from partita.posterior.search.descent import (
     shift_for,
 )
 from partita.runtime.arrays import Ints
-from partita.runtime.kernels import flag, inplace, signed, subkernel, unsigned
+from partita.runtime.kernels import flag, inplace, signed, subkernel
 
 SMALL = 12  # items
 LEEWAY = 0.02  # how far uphill a large move may start, as a share of its cost in the worst case
@@ -28,7 +28,6 @@ _NOTES = np.dtype(
         ("own_slope", np.float64),  # the candidate's, before it,
         ("n_clusters", np.int64),  # and likewise
         ("runner_up_loss", np.float64),
-        ("luck", np.uint64),  # the state of a linear congruential generator
     ]
 )
 
@@ -44,7 +43,7 @@ class Trial(NamedTuple):
 
 
 @subkernel
-def new_trial(c: Candidate, seed: int) -> Trial:
+def new_trial(c: Candidate) -> Trial:
     """An empty trial."""
     n_items = len(c.labels)
     trial = Trial(
@@ -54,22 +53,8 @@ def new_trial(c: Candidate, seed: int) -> Trial:
         members=np.zeros(n_items, np.int64),
         runner_up=np.zeros(n_items, np.int64),
     )
-    trial.origin[:], trial.notes[0].runner_up_loss, trial.notes[0].luck = NONE, np.inf, seed
+    trial.origin[:], trial.notes[0].runner_up_loss = NONE, np.inf
     return trial
-
-
-@inplace
-def uniform(trial: Trial) -> float:
-    """A random number in [0, 1). Handing over NumPy's generator is slow beside a short search."""
-    notes = trial.notes[0]
-    notes.luck = notes.luck * unsigned(6364136223846793005) + unsigned(1442695040888963407)
-    return (notes.luck >> unsigned(11)) * 2.0**-53
-
-
-@inplace
-def pick(trial: Trial, n: int) -> int:
-    """A random number in `range(n)`."""
-    return int(n * uniform(trial))
 
 
 @inplace
@@ -92,6 +77,14 @@ def take_back(c: Candidate, trial: Trial, n_kept: int) -> None:
         move(c, i, trial.origin[i])
         trial.origin[i] = NONE
     trial.notes[0].length = n_kept
+
+
+@inplace
+def keep(m: Margins, trial: Trial) -> None:
+    """End the trial with its items where they are."""
+    for i in trial.items[: trial.notes[0].length]:
+        m.margin[i], trial.origin[i] = 0.0, NONE
+    trial.notes[0].length = 0
 
 
 @inplace
@@ -123,15 +116,15 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
     if _include_neighbours(c, m, trial) or held:
         _settle(c, trial)
     after = expected(c)
-    keep = after < before - GAIN
     if before + TIE < after < notes.runner_up_loss and _is_structural(c, trial):
         notes.runner_up_loss = after
         for i in range(len(c.labels)):
             trial.runner_up[i] = c.labels[i]
-    for i in trial.items[: notes.length * keep]:
-        m.margin[i], trial.origin[i] = 0.0, c.labels[i]
+    if after < before - GAIN:
+        keep(m, trial)
+        return after
     take_back(c, trial, signed(0))
-    return after if keep else before
+    return before
 
 
 @inplace

@@ -12,13 +12,14 @@ from partita.posterior.search.descent import (
     Margins,
     best_rival,
     note_move,
-    price_of_doubling,
     settle,
     spend_margins,
+    typical_bit,
 )
+from partita.posterior.search.luck import new_luck, pick, uniform
 from partita.posterior.search.nudges import try_kicks
 from partita.posterior.search.regrouping import try_merges
-from partita.posterior.search.trials import Trial, pick, uniform
+from partita.posterior.search.trials import Trial
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inplace, signed, subkernel
 
@@ -36,38 +37,38 @@ class Station(NamedTuple):
 
 
 @subkernel
-def wander(c: Candidate, m: Margins, trial: Trial, budget: float) -> None:
+def wander(c: Candidate, m: Margins, trial: Trial, budget: float, seed: int) -> None:
     """Walk from the candidate, and from the runner-up if it nearly tied. End at the best met."""
     here = Station(c.labels.copy(), m.margin.copy(), m.rival.copy(), np.zeros(1))
     best = Station(c.labels.copy(), m.margin.copy(), m.rival.copy(), np.zeros(1))
-    bit = price_of_doubling(c, len(c.labels) // c.totals[0].n_clusters)
+    luck = new_luck(seed)
     _remember(c, m, best)
-    _walk(c, m, trial, here, best, bit, c.totals[0].work + budget)
-    if trial.notes[0].runner_up_loss < best.loss[0] + 2 * bit:
+    _walk(c, m, trial, luck, here, best, c.totals[0].work + budget)
+    if trial.notes[0].runner_up_loss < best.loss[0] + 2 * typical_bit(c):
         for i in range(len(c.labels)):
             move(c, i, trial.runner_up[i])
         settle(c, m, ALL)
         try_kicks(c, m, trial, expected(c), c.totals[0].work + budget)
         settle(c, m, DOUBTFUL)
-        _walk(c, m, trial, here, best, bit, c.totals[0].work + budget)
+        _walk(c, m, trial, luck, here, best, c.totals[0].work + budget)
     _return_to(c, m, best)
 
 
 @subkernel
 def _walk(
-    c: Candidate, m: Margins, trial: Trial, here: Station, best: Station, bit: float, limit: float
+    c: Candidate, m: Margins, trial: Trial, luck: Ints, here: Station, best: Station, limit: float
 ) -> None:
-    """Go on from any optimum within a bit of this walk's best.
+    """Go on from any optimum within half a bit of this walk's best.
 
     The walk has steps for each item that is nearly tied, and as many again for each new optimum.
     """
-    totals, met, allowance = c.totals[0], np.zeros(_MOST_OPTIMA), 1.0
+    totals, bit, met, allowance = c.totals[0], typical_bit(c), np.zeros(_MOST_OPTIMA), 1.0
     for margin in m.margin:
         allowance += 0.5 * (margin < bit)
     loss = least = expected(c)
     n_steps = n_met = 0
     while True:
-        if loss < least + bit and totals.n_clusters <= c.max_clusters:
+        if loss < least + bit / 2 and totals.n_clusters <= c.max_clusters:
             _remember(c, m, here)
             least, is_new = min(least, loss), n_met < _MOST_OPTIMA
             for earlier in met[:n_met]:
@@ -81,23 +82,23 @@ def _walk(
         if n_steps >= allowance * n_met or totals.work > limit or vacancy(c) == NONE:
             return
         n_steps, totals.work = n_steps + 1, totals.work + 20 * len(c.labels)
-        _shake(c, m, trial, bit)
+        _shake(c, m, luck, bit)
         loss = _descend(c, m, trial, here)
         if abs(loss - here.loss[0]) < TIE:
             loss = np.inf  # the step led back: take up the station's margins, which are unspent
 
 
 @inplace
-def _shake(c: Candidate, m: Margins, trial: Trial, bit: float) -> None:
+def _shake(c: Candidate, m: Margins, luck: Ints, bit: float) -> None:
     """Make each cluster dearer or cheaper by about a bit, and let some of the items respond."""
-    reach = 1.2 * bit * np.exp(2 * uniform(trial) - 1)
+    reach = 0.7 * bit * np.exp(2 * uniform(luck) - 1)
     for k in range(c.totals[0].width):
-        normal = 2 * (uniform(trial) + uniform(trial) + uniform(trial) - 1.5)
+        normal = 2 * (uniform(luck) + uniform(luck) + uniform(luck) - 1.5)
         c.tilt[k] = reach * normal / c.draws.step[max(c.sizes[k], 1)]
-    share = 0.3 + 0.7 * uniform(trial)
-    for _ in range(1 + pick(trial, signed(2))):
+    share = 0.3 + 0.7 * uniform(luck)
+    for _ in range(1 + pick(luck, signed(2))):
         for i in range(len(c.labels)):
-            if m.margin[i] < 1.1 * reach and uniform(trial) < share:
+            if m.margin[i] < 1.1 * reach and uniform(luck) < share:
                 rival, price, _ = best_rival(c, i)
                 if price < 0:
                     move(c, i, rival)
