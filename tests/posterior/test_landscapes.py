@@ -1,5 +1,7 @@
 """The search on posteriors whose best partition no single move leads to."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -38,16 +40,32 @@ def test_the_weightier_of_two_modes_is_found_from_any_seed():
     assert max(losses) <= target + 1e-12
 
 
+def single_moves(labels, items):
+    for i, k in itertools.product(items, range(labels.max() + 2)):
+        yield np.where(np.arange(len(labels)) == i, k, labels)
+
+
+@pytest.mark.parametrize("n_items", [40, 150])
 @pytest.mark.parametrize("loss", ["id", "nid", "nvi", "ari"])
-def test_no_single_move_improves_an_estimate(loss):
+def test_no_single_move_improves_an_estimate(loss, n_items):
     rng = np.random.default_rng(2)
     for seed in range(12):
-        draws = partita.Draws(mixture_draws(rng, 150, 200, 7, 5))
+        draws = partita.Draws(mixture_draws(rng, n_items, 200, 7, 5))
         best = partita.estimate(draws, loss, random_state=seed)
-        for i in np.flatnonzero(best.certainty < 0.97):
-            for k in range(best.n_clusters + 1):
-                moved = np.where(np.arange(150) == i, k, best.labels)
-                assert partita.expected_loss(draws, moved, loss) > best.expected_loss - 1e-12
+        for moved in single_moves(best.labels, np.flatnonzero(best.certainty < 0.97)):
+            assert partita.expected_loss(draws, moved, loss) > best.expected_loss - 1e-12
+
+
+@pytest.mark.parametrize("loss", ["id", "nid"])
+def test_no_two_moves_of_the_least_certain_items_improve_an_estimate(loss):
+    rng = np.random.default_rng(5)
+    for seed in range(8):
+        draws = partita.Draws(mixture_draws(rng, 60, 200, 4, 3.5))
+        best = partita.estimate(draws, loss, random_state=seed)
+        doubtful = np.argsort(best.certainty)[:6]
+        for once in single_moves(best.labels, doubtful):
+            for twice in single_moves(once, doubtful):
+                assert partita.expected_loss(draws, twice, loss) > best.expected_loss - 1e-12
 
 
 @pytest.mark.parametrize("loss", ["id", "nid", "nvi", "ari"])

@@ -29,6 +29,20 @@ def test_exp_and_log_agree_with_numpy():
     assert np.allclose(logs, np.log(exps), rtol=1e-15, atol=0)
 
 
+@kernel
+def rough_log2(x):
+    for i in range(len(x)):
+        x[i] = elementary.rough_log2(x[i])
+    return x
+
+
+def test_the_rough_logarithm_of_counts():
+    counts = np.arange(2**22, dtype=np.float32)
+    logs = rough_log2(counts.copy())
+    assert np.isfinite(logs[0])
+    assert np.abs(logs[1:] - np.log2(counts[1:], dtype=float)).max() < 1e-5
+
+
 @pytest.mark.parametrize("cells", [1, 2**21, np.inf])
 def test_jobs_keep_their_order_and_the_first_error_is_raised(cells):
     found = run_jobs(lambda x: run_jobs(abs, [-x, x]), range(20), 3, cells)

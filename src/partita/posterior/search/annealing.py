@@ -12,6 +12,7 @@ from partita.partitions.labels import write_canonical
 from partita.partitions.losses import ID, NID, NVI, TIE, Formula
 from partita.partitions.overlaps import own_sum
 from partita.posterior.pairs import share_together
+from partita.posterior.problem import Problem
 from partita.posterior.search.blocks import (
     Blocks,
     Unions,
@@ -34,6 +35,8 @@ _TOGETHER = (0.62, 0.75, 0.62)  # the share of draws that holds a block together
 _HEAT = 0.25  # at first, in bits for each item that moves
 _STEPS = 8  # of one cooling, for each pair of blocks
 _N_CHOICES = 16
+_N_KEPT = 4  # groupings of one cooling, whose exact loss is computed
+_ROUNDING = 1e-11  # of sums that are kept up to date over many steps
 _NOWHERE = -1
 
 
@@ -53,41 +56,55 @@ class Grouping(NamedTuple):
     gains: Floats
 
 
+class Kept(NamedTuple):
+    """The best groupings so far, in no order."""
+
+    homes: Ints
+    losses: Floats  # infinite where a row is not in use
+
+
 def anneal(layout: Layout, labels: Ints, budget: float, seed: int) -> Ints:
-    """A partition of lower expected loss than `labels`, or else those. Many draws are thinned."""
-    problem = layout.problem
+    """A partition of lower expected loss than `labels`, or else those."""
+    problem, n_draws = layout.problem, len(layout.problem.weights)
     if labels.max() >= _MOST_CLUSTERS:
         return labels
-    n_draws = len(problem.weights)
     n_few = min(_MOST_DRAWS, 1 + _MOST_ROWS * n_draws // int(problem.n_clusters.sum()))
-    if n_draws <= n_few:
-        return _anneal(layout, labels, budget, seed)
-    few = laid_out(problem.thinned(n_few, np.random.default_rng(seed)))
-    found = _anneal(few, labels, budget * n_few / n_draws, seed)
-    return min(labels, found, key=lambda one: problem.expected_loss(one, 1))
+    if n_few < n_draws:
+        layout = laid_out(problem.thinned(n_few, np.random.default_rng(seed)))
+        budget *= n_few / n_draws
+    return _anneal(problem, layout, labels, budget, seed)
 
 
 @kernel
-def _anneal(layout: Layout, labels: Ints, budget: float, seed: int) -> Ints:
-    """Each round cuts the best partition so far into blocks anew, and cools them once."""
-    problem, luck = layout.problem, new_luck(seed)
-    best = sketch_of(problem, labels)
+def _anneal(problem: Problem, few: Layout, labels: Ints, budget: float, seed: int) -> Ints:
+    """Each round cuts the best partition so far into blocks anew, and cools them once.
+
+    That is done on a `few` of the draws, if they are many. What it finds is judged on all.
+    """
+    luck, least = new_luck(seed), sketch_of(problem, labels).loss
     for turn, together in enumerate(_TOGETHER):
-        blocks = find_blocks(layout, best.cells, together, luck)
-        found = [_cool(layout, best, blocks, budget / len(_TOGETHER), luck)]
+        start = sketch_of(few.problem, labels)
+        blocks = find_blocks(few, start.cells, together, luck)
+        kept = _cool(few, start, blocks, budget / len(_TOGETHER), luck)
         if turn == 0 and len(blocks.seeds) <= problem.max_clusters:
-            found.append(blocks.of_item)  # NVI can favour two modes' meet, and nothing near it
-        for other in found:
+            # NVI can favour the meet of two modes, though nothing on the way to it.
+            _keep(kept, np.arange(len(blocks.seeds)), -np.inf)
+        for row in range(_N_KEPT):
+            if kept.losses[row] == np.inf:
+                continue
+            other = np.zeros(len(labels), np.int64)
+            for i, block in enumerate(blocks.of_item):
+                other[i] = kept.homes[row, block]
             write_canonical(other, len(blocks.seeds), other)
-            sketch = sketch_of(problem, other)
-            if sketch.loss < best.loss - TIE:
-                best = sketch
-    return best.labels
+            loss = sketch_of(problem, other).loss
+            if loss < least - TIE:
+                labels, least = other, loss
+    return labels
 
 
 @subkernel
-def _cool(layout: Layout, start: Sketch, blocks: Blocks, budget: float, luck: Ints) -> Ints:
-    """The best other partition that was met, by the sketch."""
+def _cool(layout: Layout, start: Sketch, blocks: Blocks, budget: float, luck: Ints) -> Kept:
+    """The best other groupings that were met, by the sketch."""
     formula, n_blocks, n_clusters = (
         layout.problem.formula,
         len(blocks.seeds),
@@ -106,11 +123,10 @@ def _cool(layout: Layout, start: Sketch, blocks: Blocks, budget: float, luck: In
         g.members[g.home[block]] |= 1 << block
     for k in range(n_clusters):
         g.sizes[k], g.gains[k] = worth(unions, g.members[k], k)
-    home, labels = g.home.copy(), np.zeros(len(start.labels), np.int64)
-    _walk(formula, start, unions, ties, g, budget, luck, home)
-    for i, block in enumerate(blocks.of_item):
-        labels[i] = home[block]
-    return labels
+    kept = Kept(np.zeros((_N_KEPT, n_blocks), np.int64), np.zeros(_N_KEPT))
+    kept.losses[:] = np.inf
+    _walk(formula, start, unions, ties, g, budget, luck, kept)
+    return kept
 
 
 @subkernel
@@ -146,12 +162,12 @@ def _walk(
     g: Grouping,
     budget: float,
     luck: Ints,
-    best: Ints,
+    kept: Kept,
 ) -> None:
     """Metropolis steps, ever colder. The heat is by the item, so groups of any size can move."""
     f, q, rise = formula.f, own_sum(start.cells, formula.f), 0.0
     now = first = rough_loss(formula, start.bins, q, rise)
-    least, hottest = np.inf, _HEAT * start.slope / len(start.labels)
+    hottest = _HEAT * start.slope / len(start.labels)
     n_steps, heat = _STEPS * len(g.home) ** 2, hottest
     for step in range(n_steps):
         unions.work[0] += 40
@@ -175,10 +191,8 @@ def _walk(
                 g.members[k], g.sizes[k], g.gains[k] = g.members[k] ^ group, size, gain
             while group:
                 g.home[lowest(group)], group = target, group & (group - 1)
-            if loss < least and abs(loss - first) > 1e-11:
-                least = loss
-                for block, k in enumerate(g.home):
-                    best[block] = k
+            if abs(loss - first) > _ROUNDING:
+                _keep(kept, g.home, loss)
 
 
 @inline
@@ -197,3 +211,18 @@ def _propose(ties: Ties, g: Grouping, luck: Ints) -> tuple[int, int, int]:
         if g.members[k] == 0:
             return group, source, k
     return group, source, _NOWHERE
+
+
+@inplace
+def _keep(kept: Kept, home: Ints, loss: float) -> None:
+    """Let a grouping replace the worst that is kept, if it is better and new."""
+    worst = 0
+    for row, theirs in enumerate(kept.losses):
+        if abs(theirs - loss) < _ROUNDING:
+            return
+        if theirs > kept.losses[worst]:
+            worst = row
+    if loss < kept.losses[worst]:
+        kept.losses[worst] = loss
+        for block, k in enumerate(home):
+            kept.homes[worst, block] = k

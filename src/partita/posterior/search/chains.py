@@ -81,7 +81,7 @@ def _extend(c: Candidate, trial: Trial, tied: Ints, goal: float, ceiling: float)
         c.totals[0].kink > 0 and c.sizes[trial.origin[first]] == 0 and c.sizes[c.labels[first]] > 2
     )
     while loss >= goal - GAIN and trial.notes[0].length < _LONGEST:
-        cheapest, target, least = NONE, NONE, ceiling - loss
+        cheapest, target, least = signed(NONE), signed(NONE), ceiling - loss
         for i in c.order if anyone and trial.notes[0].length == 1 else tied:
             if trial.origin[i] == NONE:
                 rival, price, _ = best_rival(c, i)

@@ -130,7 +130,7 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
 @inplace
 def _merge_cheapest(c: Candidate, trial: Trial, spared: int, least: float) -> None:
     """Make the cheapest merge that leaves out cluster `spared`, if its price is below `least`."""
-    first = second = NONE
+    first = second = signed(NONE)
     for k in range(c.totals[0].width):
         if k != spared and list_members(c, k, trial.members) > (spared != NONE):
             partner, price = best_partner(c, k, trial.members[: c.sizes[k]])
