@@ -4,9 +4,9 @@ There a move anywhere changes all prices: an item that joins a cluster can pay f
 one. A descent would follow it with the first move that gained, and a chain takes the best.
 """
 
-from partita.partitions.losses import ADDITIVE
+from partita.partitions.losses import ADDITIVE, TIE
 from partita.posterior.search.candidate import NONE, Candidate, bend, expected
-from partita.posterior.search.descent import GAIN, Margins, best_rival, typical_bit
+from partita.posterior.search.descent import Margins, best_rival, typical_bit
 from partita.posterior.search.trials import Trial, include, keep, take_back
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import inplace, signed
@@ -33,8 +33,8 @@ def try_chains(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
             if target == NONE or price > climb or c.totals[0].work > limit:
                 break
             include(c, trial, i, target)
-            after = _extend(c, trial, tied, loss, loss + climb)
-            if after < loss - GAIN:
+            after = _extend(c, trial, tied, loss - TIE, loss + climb)
+            if after < loss - TIE:
                 keep(m, trial)
                 return after
             take_back(c, trial, signed(0))
@@ -77,10 +77,9 @@ def _extend(c: Candidate, trial: Trial, tied: Ints, goal: float, ceiling: float)
     At a kink, a lone item that has joined a cluster makes it cheaper for any item to be alone.
     """
     loss, first = expected(c), trial.items[0]
-    anyone = (
-        c.totals[0].kink > 0 and c.sizes[trial.origin[first]] == 0 and c.sizes[c.labels[first]] > 2
-    )
-    while loss >= goal - GAIN and trial.notes[0].length < _LONGEST:
+    was_alone = c.sizes[trial.origin[first]] == 0
+    anyone = c.totals[0].kink > 0 and was_alone and c.sizes[c.labels[first]] > 2
+    while loss >= goal and trial.notes[0].length < _LONGEST:
         cheapest, target, least = signed(NONE), signed(NONE), ceiling - loss
         for i in c.order if anyone and trial.notes[0].length == 1 else tied:
             if trial.origin[i] == NONE:

@@ -168,6 +168,7 @@ def sweep(c: Candidate, m: Margins, everything: bool) -> int:
 def settle(c: Candidate, m: Margins, everything: bool) -> bool:
     """Sweep until no item in doubt moves. Returns whether any did.
 
+    With `everything`, slopes are renewed and the first sweep is of all items.
     A candidate with no room for another cluster will be given more, so it gets only a few sweeps.
     """
     moved, n_cramped = False, 0

@@ -26,7 +26,7 @@ from partita.posterior.search.regrouping import try_merges, try_scattering, try_
 from partita.posterior.search.trials import FREE, Trial, conclude, new_trial
 from partita.posterior.search.wandering import wander
 from partita.runtime.arrays import Ints
-from partita.runtime.kernels import kernel, subkernel
+from partita.runtime.kernels import inplace, kernel
 
 
 class Optimum(NamedTuple):
@@ -106,7 +106,7 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
     return best, vacancy(c) == NONE
 
 
-@subkernel
+@inplace
 def _try_large_moves(
     c: Candidate, m: Margins, trial: Trial, grafts: Grafts, loss: float, limit: float, extra: float
 ) -> float:

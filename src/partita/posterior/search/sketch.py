@@ -28,6 +28,7 @@ class Bins(NamedTuple):
 class Sketch(NamedTuple):
     """A partition, its exact expected loss, and what it takes to judge its neighbours."""
 
+    formula: Formula
     labels: Ints
     cells: Overlaps
     loss: float
@@ -39,11 +40,8 @@ class Sketch(NamedTuple):
 @subkernel
 def sketch_of(problem: Problem, labels: Ints) -> Sketch:
     """The sketch around `labels`."""
-    formula, weights, cells = (
-        problem.formula,
-        problem.weights,
-        prepare_overlaps(labels, len(labels)),
-    )
+    formula, weights = problem.formula, problem.weights
+    cells = prepare_overlaps(labels, len(labels))
     p, r, shares = np.zeros(len(weights)), np.zeros(len(weights)), np.zeros(len(weights))
     q, loss, slope, spread = own_sum(cells, formula.f), 0.0, 0.0, _NUDGE
     for t in range(len(weights)):
@@ -59,13 +57,13 @@ def sketch_of(problem: Problem, labels: Ints) -> Sketch:
         bins.p[k] += (p[t] - bins.p[k]) * weights[t] / bins.weight[k]
         bins.r[k] += (r[t] - bins.r[k]) * weights[t] / bins.weight[k]
         shares[t] /= slope
-    return Sketch(labels, cells, loss, slope, shares, bins)
+    return Sketch(formula, labels, cells, loss, slope, shares, bins)
 
 
 @summing
-def rough_loss(formula: Formula, bins: Bins, q: float, rise: float) -> float:
+def rough_loss(sketch: Sketch, q: float, rise: float) -> float:
     """About the expected loss of a partition with this Q, whose R are higher by `rise`."""
-    loss = 0.0
+    loss, formula, bins = 0.0, sketch.formula, sketch.bins
     for k in range(len(bins.weight)):
         loss += bins.weight[k] * loss_of(formula, bins.p[k], q, bins.r[k] + rise)
     return loss

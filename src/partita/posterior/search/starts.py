@@ -37,11 +37,8 @@ def explore(
     layout: Layout, samples: Ints, budget: float, seed: int, n_jobs: int | None
 ) -> list[Findings]:
     """Find optima on each of some samples of the draws, spending about `budget` on each."""
-    problem, (n_draws, n_items), n_few = (
-        layout.problem,
-        layout.problem.labels.shape,
-        len(samples[0]),
-    )
+    problem, n_few = layout.problem, len(samples[0])
+    n_draws, n_items = problem.labels.shape
     whole = n_draws <= n_few or (layout.pairs is not None and n_items <= MOST_UNTHINNED)
     jobs = []
     for job, rows in enumerate(samples):
