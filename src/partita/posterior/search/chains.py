@@ -38,8 +38,6 @@ def try_chains(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
                 keep(m, trial)
                 return after
             take_back(c, trial, signed(0))
-            if c.sizes[target] == 0:  # a new cluster cannot be barred
-                break
     return loss
 
 
@@ -62,7 +60,7 @@ def _ranked_rival(c: Candidate, i: int, rank: int) -> tuple[int, float]:
     """Item i's best cluster after `rank` others, and its price. Those of one size count once."""
     target, price, _ = best_rival(c, i)
     for _ in range(rank):
-        for k in range(c.totals[0].width):
+        for k in range(len(c.sizes)):
             if c.sizes[k] == c.sizes[target] and k != c.labels[i]:
                 c.tilt[k] = _BARRED
         target, price, _ = best_rival(c, i)

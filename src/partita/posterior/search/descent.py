@@ -49,7 +49,7 @@ def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
         rival = vacancy(c)
     leaving = step[c.sizes[own] - 1]
     if rival != NONE:
-        least = bend(c, -leaving) if totals.kink else 0.0
+        least = c.tilt[rival] * step[1] + (bend(c, -leaving) if totals.kink else 0.0)
     # A cluster that shares no draw with the item is worse than a new one, if there can be one.
     everywhere = rival == NONE and c.sizes[own] > 1
     for position in range(totals.width if everywhere else n_near):
