@@ -10,6 +10,7 @@ import numpy as np
 
 from partita.partitions.overlaps import Overlaps
 from partita.posterior.pairs import share_together
+from partita.posterior.search.counts import first_rows
 from partita.posterior.search.layout import Layout
 from partita.posterior.search.luck import pick
 from partita.runtime.arrays import Floats, Ints
@@ -60,7 +61,7 @@ def find_blocks(layout: Layout, cells: Overlaps, together: float, luck: Ints) ->
         if hold[seed] < together and is_spare <= n_spare:
             for i in cells.members[cells.start[k] : cells.start[k + 1]]:
                 share = share_together(layout.by_item, n_draws, signed(seed), signed(i))
-                if share > hold[i] or i == seed:
+                if share > hold[i]:
                     of_item[i], hold[i] = n, share
             seeds[n], n, n_spare = seed, n + 1, n_spare - is_spare
     return Blocks(of_item, seeds[:n])
@@ -69,14 +70,12 @@ def find_blocks(layout: Layout, cells: Overlaps, together: float, luck: Ints) ->
 @subkernel
 def new_unions(layout: Layout, blocks: Blocks, slopes: Floats, n_slots: int) -> Unions:
     """With a slope for each draw. Every slot holds the empty union."""
-    n_clusters, first_row, n_rows = layout.problem.n_clusters, np.zeros(len(slopes), np.uint32), 0
-    for t in range(len(slopes)):
-        first_row[t], n_rows = n_rows, n_rows + n_clusters[t]
-    n_blocks = len(blocks.seeds)
+    first_row = first_rows(layout.problem.n_clusters)
+    n_blocks, n_rows = len(blocks.seeds), signed(first_row[-1])
     space = np.zeros((n_blocks + 1 + n_slots, n_rows + -n_rows % N_COMPARED), np.float32)
     held, by_row, sizes = space[:n_blocks], space[n_blocks], np.zeros(n_blocks, np.int64)
     for t in range(len(slopes)):
-        for row in range(first_row[t], first_row[t] + n_clusters[t]):
+        for row in range(first_row[t], first_row[t + 1]):
             by_row[row] = slopes[t] / len(blocks.of_item)
     for i, block in enumerate(blocks.of_item):
         sizes[block] += 1

@@ -7,7 +7,7 @@ one. A descent would follow it with the first move that gained, and a chain take
 from partita.partitions.losses import ADDITIVE, TIE
 from partita.posterior.search.candidate import NONE, Candidate, bend, expected
 from partita.posterior.search.descent import Margins, best_rival, typical_bit
-from partita.posterior.search.trials import Trial, include, keep, take_back
+from partita.posterior.search.trials import Trial, finish, include
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import inplace, signed
 
@@ -25,7 +25,7 @@ def try_chains(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
         return loss
     bit, change = typical_bit(c), c.draws.step[len(c.labels) // c.totals[0].n_clusters]
     kinked = max(bend(c, change), bend(c, -change))  # what a second move may take back
-    climb = _CLIMB * bit + kinked
+    goal, climb = loss - TIE, _CLIMB * bit + kinked
     tied = trial.members[: _list_tied(m, _REACH * bit + kinked, trial.members)]
     for i in tied[:_N_FIRST]:
         for rank in range(_N_TARGETS):
@@ -33,11 +33,10 @@ def try_chains(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
             if target == NONE or price > climb or c.totals[0].work > limit:
                 break
             include(c, trial, i, target)
-            after = _extend(c, trial, tied, loss - TIE, loss + climb)
-            if after < loss - TIE:
-                keep(m, trial)
+            after = _extend(c, trial, tied, goal, loss + climb)
+            finish(c, m, trial, after < goal)
+            if after < goal:
                 return after
-            take_back(c, trial, signed(0))
     return loss
 
 

@@ -34,9 +34,9 @@ def search(problem: Problem, seed: int, n_jobs: int | None) -> Optimum:
     size, n_clusters = problem.labels.size, int(problem.n_clusters.sum()) / len(problem.labels)
     additive = problem.formula.kind == ADDITIVE
     ruggedness = min(n_clusters + 2, 16.0) * (1 if additive else 5)
-    unit, layout = max(ruggedness * size, _LEAST_WORK), laid_out(problem, n_jobs)
+    unit = max(ruggedness * size, _LEAST_WORK)
     # Counting pairs takes time by the square of the items, and pays sooner the more clusters vie.
-    layout = layout.paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
+    layout = laid_out(problem, n_jobs).paired(min(400 * n_clusters, MOST_UNTHINNED), n_jobs)
     samples = stratified(problem, seed)
     diffuse = samples.diffuse and layout.pairs is None
     n_lines = 2 if diffuse or size > _TWO_THREADS else 1

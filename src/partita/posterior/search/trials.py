@@ -80,11 +80,12 @@ def take_back(c: Candidate, trial: Trial, n_kept: int) -> None:
 
 
 @inplace
-def keep(m: Margins, trial: Trial) -> None:
-    """End the trial with its items where they are."""
-    for i in trial.items[: trial.notes[0].length]:
-        m.margin[i], trial.origin[i] = 0.0, NONE
-    trial.notes[0].length = 0
+def finish(c: Candidate, m: Margins, trial: Trial, kept: bool) -> None:
+    """End the trial with its items where they are, if it is `kept`, or else where they were."""
+    if kept:
+        for i in trial.items[: trial.notes[0].length]:
+            m.margin[i], trial.origin[i] = 0.0, c.labels[i]
+    take_back(c, trial, signed(0))
 
 
 @inplace
@@ -120,11 +121,9 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
         notes.runner_up_loss = after
         for i in range(len(c.labels)):
             trial.runner_up[i] = c.labels[i]
-    if after < before - GAIN:
-        keep(m, trial)
-        return after
-    take_back(c, trial, signed(0))
-    return before
+    gained = after < before - GAIN
+    finish(c, m, trial, gained)
+    return after if gained else before
 
 
 @inplace
