@@ -6,7 +6,7 @@ import pytest
 import partita
 from partita.partitions.losses import as_loss
 from partita.posterior.problem import as_problem
-from partita.posterior.search import blocks, sketch
+from partita.posterior.search import blocks, candidate, sketch
 from partita.posterior.search.annealing import anneal
 from partita.posterior.search.layout import laid_out
 from partita.posterior.search.samples import stratified
@@ -15,16 +15,21 @@ from tests import slow
 
 
 @kernel
-def worths(layout, cut, slopes, wanted):
-    unions, out = blocks.new_unions(layout, cut, slopes, 2), np.empty((len(wanted), 2))
+def worths(room, cut, slopes, wanted):
+    unions = blocks.new_unions(candidate.new_candidate(room), cut, slopes, 2)
+    out = np.empty((len(wanted), 2))
     for row, union in enumerate(wanted):
         out[row, 0], out[row, 1] = blocks.worth(unions, union, row % 2)
     return out
 
 
 @kernel
-def sketch_of(problem, labels):
-    return sketch.sketch_of(problem, labels)
+def sketched(room, labels, q, rise):
+    c = candidate.new_candidate(room)
+    candidate.place(c, labels)
+    candidate.linearise(c)
+    found = sketch.sketch_of(c)
+    return found.shares, sketch.rough_loss(found, c.totals[0].own_sum + q, rise)
 
 
 def test_the_worth_of_a_union_follows_its_definition():
@@ -34,7 +39,7 @@ def test_the_worth_of_a_union_follows_its_definition():
     cut = blocks.Blocks(of_item, np.arange(blocks.MOST_BLOCKS))
     distinct = [0, 1, 3, 1 << 62, 2**63 - 1, *rng.integers(2**63, size=40)]
     wanted = rng.choice(np.array(distinct), 300)
-    found = worths(laid_out(as_problem(draws, as_loss("id"))), cut, slopes, wanted)
+    found = worths(laid_out(as_problem(draws, as_loss("id"))).room_for(2), cut, slopes, wanted)
     for union, (size, gain) in zip(wanted, found, strict=True):
         inside = union >> of_item & 1 == 1
         counts = np.array([np.bincount(draw[inside], minlength=5) for draw in draws.labels])
@@ -44,14 +49,28 @@ def test_the_worth_of_a_union_follows_its_definition():
 
 
 @pytest.mark.parametrize("loss", ["nvi", "id", "nid"])
-def test_a_sketch_has_the_exact_loss(loss):
+def test_a_sketch_foretells_the_change_in_loss(loss):
     rng = np.random.default_rng(1)
-    draws = partita.Draws(slow.random_draws(rng, 20, 40), rng.exponential(size=40))
-    labels = draws.labels[0].astype(np.int64)
-    found = sketch_of(as_problem(draws, as_loss(loss)), labels)
-    exact = draws.weights @ [slow.distance(draw, labels, loss) for draw in draws.labels]
-    assert found.loss == pytest.approx(exact, abs=1e-12)
-    assert (found.shares.sum(), found.bins.weight.sum()) == pytest.approx((1, 1))
+    labels = np.arange(200) % 4
+    astray = rng.random((40, 200)) < rng.uniform(0.1, 0.3, (40, 1))
+    draws = np.where(astray, rng.integers(6, size=astray.shape), labels)
+    draws = partita.Draws(draws, rng.exponential(size=40))
+    room = laid_out(as_problem(draws, as_loss(loss))).room_for(8)
+    other = np.where(np.arange(200) < 12, 4, labels)
+
+    def sums(estimate):
+        cells = [np.unique(draw * 9 + estimate, return_counts=True)[1] for draw in draws.labels]
+        f = room.problem.formula.f
+        return f[np.bincount(estimate)].sum(), np.array([f[sizes].sum() for sizes in cells])
+
+    (q, r), (new_q, new_r) = sums(labels), sums(other)
+    shares, before = sketched(room, labels, 0.0, 0.0)
+    after = sketched(room, labels, new_q - q, shares @ (new_r - r))[1]
+    exact = [
+        draws.weights @ [slow.distance(draw, one, loss) for draw in draws.labels]
+        for one in (labels, other)
+    ]
+    assert after - before == pytest.approx(exact[1] - exact[0], rel=0.02)
 
 
 @pytest.mark.parametrize("n_draws", [100, 3000])

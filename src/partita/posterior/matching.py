@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.overlaps import cross_members, prepare_overlaps
+from partita.partitions.overlaps import Overlaps, cross_members, prepare_overlaps
 from partita.posterior.draws import Draws
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import kernel
+from partita.runtime.kernels import inplace, kernel
 from partita.runtime.memory import check_fits
 from partita.runtime.sorting import shell_sort
 from partita.runtime.threads import run_on_rows
@@ -55,6 +55,21 @@ def shares(
     return np.minimum(out, 1, out=out)
 
 
+@inplace
+def pair_off(cells: Overlaps, other: Ints, order: Ints, matches: Ints, taken: Ints) -> None:
+    """Write the match of each of `other`'s clusters over a negative number, and mark it `taken`.
+
+    This follows `cross_members`. `order` is scratch, with a place for each of its cells.
+    """
+    for cell in range(len(order)):
+        order[cell] = ((len(other) - cells.size[cell]) << 32) + cells.first[cell]
+    shell_sort(order)
+    for key in order:
+        k, label = cells.own[key & 0xFFFFFFFF], other[key & 0xFFFFFFFF]
+        if not taken[k] and matches[label] < 0:
+            matches[label], taken[k] = k, 1
+
+
 @kernel
 def _match(draws: Ints, weights: Floats, labels: Ints, first: Ints, matches: Ints) -> Floats:
     cells = prepare_overlaps(labels, len(labels))
@@ -66,18 +81,13 @@ def _match(draws: Ints, weights: Floats, labels: Ints, first: Ints, matches: Int
         n_cells = cross_members(cells, draws[t])
         for cell in range(n_cells):
             size[cells.label[cell]] += cells.size[cell]
-            order[cell] = ((n_items - cells.size[cell]) << 32) + cells.first[cell]
         for cell in range(n_cells):
             k, count = cells.cluster[cell], cells.size[cell]
             union = size[cells.label[cell]] + cells.start[k + 1] - cells.start[k] - count
             jaccard[k] = max(jaccard[k], count / union)
-        shell_sort(order[:n_cells])
         for cell in range(n_cells):
-            item = order[cell] & 0xFFFFFFFF
-            k, label = labels[item], draws[t, item]
-            size[label] = 0
-            if not taken[k] and matches[first[t] + label] < 0:
-                matches[first[t] + label], taken[k] = k, 1
+            size[cells.label[cell]] = 0
+        pair_off(cells, draws[t], order[:n_cells], matches[first[t] :], taken)
         for k in range(n_clusters):
             stability[k] += weights[t] * jaccard[k]
             jaccard[k] = taken[k] = 0

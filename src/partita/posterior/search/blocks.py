@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.partitions.overlaps import Overlaps
-from partita.posterior.pairs import share_together
-from partita.posterior.search.counts import first_rows
-from partita.posterior.search.layout import Layout
+from partita.partitions.overlaps import prepare_overlaps
+from partita.posterior.search.candidate import Candidate
 from partita.posterior.search.luck import pick
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.elementary import rough_log2
@@ -40,37 +38,38 @@ class Unions(NamedTuple):
     loaded: Ints  # a union for each slot,
     counts: Floats  # and (slot, row): the items that it shares with the row
     memo: Any  # a hash table of `_WORTH`
-    work: Ints  # one number, as a candidate counts it
+    totals: Any  # the candidate's, to count work in
 
 
 @subkernel
-def find_blocks(layout: Layout, cells: Overlaps, together: float, luck: Ints) -> Blocks:
+def find_blocks(c: Candidate, together: float, luck: Ints) -> Blocks:
     """A random item becomes a seed unless it is with an earlier one in `together` of the draws.
 
     Each item joins the seed, in its own cluster, that it is most often with.
     """
-    n_draws, n_items = layout.problem.labels.shape
+    n_items, cells = len(c.labels), prepare_overlaps(c.labels, signed(0))
     of_item, hold = np.zeros(n_items, np.int64), np.zeros(n_items)
     order, seeds = np.zeros(n_items, np.int64), np.zeros(MOST_BLOCKS, np.int64)
     for i in range(n_items):
         j = pick(luck, i + 1)
         order[i], order[j], hold[i] = order[j], i, -1.0
-    n, n_spare = 0, MOST_BLOCKS - (len(cells.start) - 1)
+    n, n_spare = 0, MOST_BLOCKS - c.totals[0].n_clusters
     for seed in order:
         k, is_spare = cells.own[seed], hold[seed] >= 0
         if hold[seed] < together and is_spare <= n_spare:
             for i in cells.members[cells.start[k] : cells.start[k + 1]]:
-                share = share_together(layout.by_item, n_draws, signed(seed), signed(i))
+                share = c.counts.share_together(c.draws, seed, signed(i))
                 if share > hold[i]:
                     of_item[i], hold[i] = n, share
             seeds[n], n, n_spare = seed, n + 1, n_spare - is_spare
+    c.totals[0].work += 8 * n * n_items // c.totals[0].n_clusters
     return Blocks(of_item, seeds[:n])
 
 
 @subkernel
-def new_unions(layout: Layout, blocks: Blocks, slopes: Floats, n_slots: int) -> Unions:
+def new_unions(c: Candidate, blocks: Blocks, slopes: Floats, n_slots: int) -> Unions:
     """With a slope for each draw. Every slot holds the empty union."""
-    first_row = first_rows(layout.problem.n_clusters)
+    first_row = c.draws.first_row
     n_blocks, n_rows = len(blocks.seeds), signed(first_row[-1])
     space = np.zeros((n_blocks + 1 + n_slots, n_rows + -n_rows % N_COMPARED), np.float32)
     held, by_row, sizes = space[:n_blocks], space[n_blocks], np.zeros(n_blocks, np.int64)
@@ -79,11 +78,12 @@ def new_unions(layout: Layout, blocks: Blocks, slopes: Floats, n_slots: int) -> 
             by_row[row] = slopes[t] / len(blocks.of_item)
     for i, block in enumerate(blocks.of_item):
         sizes[block] += 1
-        tally, labels = held[block], layout.by_item[i]
+        tally, labels = held[block], c.draws.by_item[i]
         for t in range(len(slopes)):
             tally[unsigned(first_row[t] + labels[t])] += np.float32(1)
+    c.totals[0].work += c.draws.by_draw.size // 2
     loaded, memo = np.zeros(n_slots, np.int64), np.zeros(2**_MEMO_BITS, _WORTH)
-    return Unions(sizes, held, by_row, loaded, space[n_blocks + 1 :], memo, np.zeros(1, np.int64))
+    return Unions(sizes, held, by_row, loaded, space[n_blocks + 1 :], memo, c.totals)
 
 
 @inline
@@ -122,9 +122,9 @@ def _gain(unions: Unions, union: int, slot: int) -> np.float32:
         for row in range(len(counts)):
             counts[row] += sign * held[row]
         unions.loaded[slot] ^= 1 << block
-        unions.work[0] += len(counts) // 24
+        unions.totals[0].work += len(counts) // 24
     for row in range(len(counts)):
         count = counts[row] + sign * held[row]
         gain += unions.slopes[row] * count * rough_log2(count)
-    unions.work[0] += len(counts) // 8
+    unions.totals[0].work += len(counts) // 8
     return gain

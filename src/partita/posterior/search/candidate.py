@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from partita.partitions.losses import ADDITIVE, ID, NID, Formula, loss_of
+from partita.partitions.losses import ADDITIVE, ID, NID, TIE, Formula, loss_of
 from partita.partitions.overlaps import Overlaps, own_sum, prepare_overlaps
 from partita.posterior.search.counts import Evidence, Group, Pulls, first_rows
 from partita.posterior.search.layout import Room
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import inplace, kernel, signed, subkernel, summing
+from partita.runtime.kernels import inline, inplace, kernel, signed, subkernel, summing
 
 NONE = -1
 
@@ -19,6 +19,7 @@ _TOTALS = np.dtype(
     [
         ("own_sum", np.float64),  # Q of the loss's formula
         ("own_slope", np.float64),  # how fast the expected loss rises with it
+        ("sloped_at", np.float64),  # the Q at which that was taken
         ("greatest_net_pull", np.float64),  # the sum of the draws' slopes, less that
         ("scale", np.float64),  # half that sum, or `own_slope` if it is more: 1 for plain VI
         ("kink", np.float64),  # the jump in `own_slope` at a draw's P, over the draw's slope
@@ -94,7 +95,7 @@ def place(c: Candidate, labels: Ints) -> None:
     totals.work += c.counts.count_all(c.draws, cells)
     totals.own_sum = own_sum(cells, c.formula.f)
     totals.own_slope, totals.greatest_net_pull = 2 - c.formula.split_cost, c.formula.split_cost
-    totals.scale = max(totals.own_slope, 1.0)
+    totals.scale, totals.sloped_at = max(totals.own_slope, 1.0), np.inf
 
 
 @subkernel
@@ -148,9 +149,15 @@ def bend(c: Candidate, change: float) -> float:
     return c.totals[0].kink * total
 
 
+@inline
+def follow_kink(c: Candidate) -> None:
+    """The information distance bends sharply in Q, so its slope is renewed if Q has changed."""
+    if c.totals[0].kink and abs(c.totals[0].own_sum - c.totals[0].sloped_at) > TIE:
+        _renew_own_slope(c)
+
+
 @summing
 def _renew_own_slope(c: Candidate) -> None:
-    """The information distance bends sharply in Q, so this slope is renewed after every move."""
     totals, h = c.totals[0], _nudge(c)
     q, rise, slopes = totals.own_sum, 0.0, 0.0
     for t in range(len(c.weights)):
@@ -158,7 +165,7 @@ def _renew_own_slope(c: Candidate) -> None:
         rise += c.weights[t] * (loss_of(c.formula, p, q, r) - loss_of(c.formula, p, q - h, r))
         slopes += c.draws.slope[t]
     totals.own_slope, totals.greatest_net_pull = rise / h, slopes - rise / h
-    totals.scale = max(totals.own_slope, slopes / 2)
+    totals.scale, totals.sloped_at = max(totals.own_slope, slopes / 2), q
 
 
 @inplace
@@ -176,8 +183,6 @@ def move(c: Candidate, i: int, target: int) -> None:
     c.totals[0].own_sum += step[c.sizes[target]] - step[c.sizes[source] - 1]
     _leave(c, i, source)
     _enter(c, i, target)
-    if c.totals[0].kink:
-        _renew_own_slope(c)
 
 
 @subkernel
@@ -186,6 +191,7 @@ def price_group(c: Candidate, items: Ints, target: int, rows: Ints, out: Floats)
 
     This costs far less than moving them.
     """
+    follow_kink(c)
     f, sources = c.formula.f, np.empty(len(items), np.int64)
     for position in range(len(items)):
         sources[position] = c.labels[items[position]]

@@ -1,7 +1,8 @@
-"""Chains of single moves, after Kernighan and Lin (1970), for a loss that is not a sum.
+"""Chains of single moves, after Kernighan and Lin (1970).
 
-There a move anywhere changes all prices: an item that joins a cluster can pay for another to leave
-one. A descent would follow it with the first move that gained, and a chain takes the best.
+An item that joins a cluster makes it cheaper for the next to join. Under a loss that is not a sum,
+it can also pay for any item to leave one. A descent would follow it with the first move that
+gained, and a chain takes the best.
 """
 
 from partita.partitions.losses import ADDITIVE, TIE
@@ -12,6 +13,7 @@ from partita.runtime.arrays import Ints
 from partita.runtime.kernels import inplace, signed
 
 _REACH, _CLIMB = 1.0, 0.6  # in bits: the margin of a nearly tied item, and how high a chain goes
+_INWARD_REACH, _INWARD_CLIMB = 3.0, 2.5  # the same, for a chain into one cluster
 _MOST_TIED, _N_FIRST = 32, 20  # items that may join a chain, and that begin one
 _N_TARGETS = 3  # for its first move
 _LONGEST = 6
@@ -21,31 +23,51 @@ _BARRED = 1e6  # a tilt
 @inplace
 def try_chains(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float) -> float:
     """Stop at the first chain that gains. Returns the loss."""
-    if c.formula.kind == ADDITIVE:
-        return loss
+    if c.formula.kind != ADDITIVE:
+        return _try_anywhere(c, m, trial, loss, limit)
+    return loss if c.formula.pairwise else _try_inward(c, m, trial, loss, limit)
+
+
+@inplace
+def _try_inward(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float) -> float:
+    """One chain for each cluster, of the items whose next best it is."""
+    bit, totals = typical_bit(c), c.totals[0]
+    for k in range(totals.width):
+        if c.sizes[k] < 2 or totals.work > limit:
+            continue
+        totals.work += len(c.labels)
+        tied = trial.members[: _list_tied(m, _INWARD_REACH * bit, k, trial.members)]
+        if len(tied) > 2 and m.margin[tied[0]] < _REACH * bit:
+            include(c, trial, tied[0], k)
+            if _completes(c, m, trial, tied[: 2 * _LONGEST], loss, _INWARD_CLIMB * bit):
+                return expected(c)
+    return loss
+
+
+@inplace
+def _try_anywhere(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float) -> float:
+    """A few chains from each nearly tied item."""
     bit, change = typical_bit(c), c.draws.step[len(c.labels) // c.totals[0].n_clusters]
     kinked = max(bend(c, change), bend(c, -change))  # what a second move may take back
-    goal, climb = loss - TIE, _CLIMB * bit + kinked
-    tied = trial.members[: _list_tied(m, _REACH * bit + kinked, trial.members)]
+    climb = _CLIMB * bit + kinked
+    tied = trial.members[: _list_tied(m, _REACH * bit + kinked, signed(NONE), trial.members)]
     for i in tied[:_N_FIRST]:
         for rank in range(_N_TARGETS):
             target, price = _ranked_rival(c, i, rank)
             if target == NONE or price > climb or c.totals[0].work > limit:
                 break
             include(c, trial, i, target)
-            after = _extend(c, trial, tied, goal, loss + climb)
-            finish(c, m, trial, after < goal)
-            if after < goal:
-                return after
+            if _completes(c, m, trial, tied, loss, climb):
+                return expected(c)
     return loss
 
 
 @inplace
-def _list_tied(m: Margins, reach: float, out: Ints) -> int:
-    """Write the items of least margin in order, and return their number."""
+def _list_tied(m: Margins, reach: float, rival: int, out: Ints) -> int:
+    """Write the items of least margin in order, and count them. A `rival` of NONE means any."""
     n = 0
     for i, margin in enumerate(m.margin):
-        if m.rival[i] != NONE and margin < reach:
+        if margin < reach and m.rival[i] != NONE and rival in (NONE, m.rival[i]):
             position, n = n, min(n + 1, _MOST_TIED)
             while position and m.margin[out[position - 1]] > margin:
                 out[position] = out[position - 1]
@@ -68,16 +90,18 @@ def _ranked_rival(c: Candidate, i: int, rank: int) -> tuple[int, float]:
 
 
 @inplace
-def _extend(c: Candidate, trial: Trial, tied: Ints, goal: float, ceiling: float) -> float:
-    """Add the cheapest move until the loss is below `goal`, or would pass `ceiling`.
+def _completes(
+    c: Candidate, m: Margins, trial: Trial, tied: Ints, before: float, climb: float
+) -> bool:
+    """Add the cheapest move until the loss is below `before`. Undo all if it would climb too high.
 
     At a kink, a lone item that has joined a cluster makes it cheaper for any item to be alone.
     """
-    loss, first = expected(c), trial.items[0]
+    loss, goal, first = expected(c), before - TIE, trial.items[0]
     was_alone = c.sizes[trial.origin[first]] == 0
     anyone = c.totals[0].kink > 0 and was_alone and c.sizes[c.labels[first]] > 2
     while loss >= goal and trial.notes[0].length < _LONGEST:
-        cheapest, target, least = signed(NONE), signed(NONE), ceiling - loss
+        cheapest, target, least = signed(NONE), signed(NONE), before + climb - loss
         for i in c.order if anyone and trial.notes[0].length == 1 else tied:
             if trial.origin[i] == NONE:
                 rival, price, _ = best_rival(c, i)
@@ -87,4 +111,5 @@ def _extend(c: Candidate, trial: Trial, tied: Ints, goal: float, ceiling: float)
             break
         include(c, trial, cheapest, target)
         loss = expected(c)
-    return loss
+    finish(c, m, trial, loss < goal)
+    return loss < goal

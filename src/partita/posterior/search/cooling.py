@@ -4,21 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.partitions.overlaps import own_sum
-from partita.posterior.pairs import share_together
 from partita.posterior.search.blocks import Blocks, Unions, lowest, new_unions, worth
-from partita.posterior.search.layout import Layout
+from partita.posterior.search.candidate import Candidate
 from partita.posterior.search.luck import pick, uniform
-from partita.posterior.search.sketch import Sketch, rough_loss
+from partita.posterior.search.sketch import Sketch, rough_loss, sketch_of
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inline, inplace, signed, subkernel
 
-_HEAT = 0.25  # at first, in bits for each item that moves
-_STEPS = 8  # of one cooling, for each pair of blocks
+_HEAT = 0.17  # at first, in bits for each item that moves
+_STEPS, _LEAST_STEPS = 8, 1500  # of one cooling: for each pair of blocks, and besides
 _N_CHOICES = 16
 _BOLD = 0.2  # how often a step takes a block's kin along, and how often it goes anywhere
-_N_KEPT = 4  # groupings of one cooling, whose exact loss is computed
-_ROUNDING = 1e-11  # of sums that are kept up to date over many steps
+_N_KEPT, _REACH = 8, 2.0  # groupings of one cooling, and their greatest excess
+_ROUNDING = 1e-8  # in bits, of sums that are kept up to date over many steps
 _NOWHERE = -1
 
 
@@ -42,38 +40,38 @@ class Kept(NamedTuple):
     """The best groupings so far, in no order."""
 
     homes: Ints
-    losses: Floats  # infinite where a row is not in use
+    excess: Floats  # of loss over the candidate's, in bits: infinite where a row is not in use
 
 
 @subkernel
-def cool(layout: Layout, start: Sketch, blocks: Blocks, budget: float, luck: Ints) -> Kept:
+def cool(c: Candidate, blocks: Blocks, budget: float, luck: Ints) -> Kept:
     """The best other groupings that were met, by the sketch."""
-    n_blocks, n_clusters = len(blocks.seeds), len(start.cells.start) - 1
-    width = min(n_blocks, max(layout.problem.max_clusters, n_clusters), 2 * n_clusters + 12)
-    unions, ties = new_unions(layout, blocks, start.shares, width), _ties(layout, blocks, luck)
+    n_blocks, n_clusters, start = len(blocks.seeds), c.totals[0].width, sketch_of(c)
+    width = max(min(n_blocks, c.max_clusters, 2 * n_clusters + 12), n_clusters)
+    unions, ties = new_unions(c, blocks, start.shares, width), _ties(c, blocks, luck)
     members, sizes = np.zeros(width, np.int64), np.zeros(width, np.int64)
     g = Grouping(np.zeros(n_blocks, np.int64), members, sizes, np.zeros(width))
     for block, seed in enumerate(blocks.seeds):
-        g.home[block] = start.labels[seed]
+        g.home[block] = c.labels[seed]
         g.members[g.home[block]] |= 1 << block
     for k in range(n_clusters):
         g.sizes[k], g.gains[k] = worth(unions, g.members[k], k)
     kept = Kept(np.zeros((_N_KEPT, n_blocks), np.int64), np.zeros(_N_KEPT))
-    kept.losses[:] = np.inf
+    kept.excess[:] = np.inf
     _walk(start, unions, ties, g, budget, luck, kept)
     return kept
 
 
 @subkernel
-def _ties(layout: Layout, blocks: Blocks, luck: Ints) -> Ties:
-    n_draws, seeds = len(layout.problem.weights), blocks.seeds
+def _ties(c: Candidate, blocks: Blocks, luck: Ints) -> Ties:
+    seeds = blocks.seeds
     kin = np.zeros((len(seeds), _N_CHOICES), np.int64)
     friends = np.zeros((len(seeds), _N_CHOICES), np.int64)
     appeal = np.zeros(len(seeds))
     for block, seed in enumerate(seeds):
         total = 0.0
         for other in range(len(seeds)):
-            share = share_together(layout.by_item, n_draws, seed, seeds[other])
+            share = c.counts.share_together(c.draws, seed, seeds[other])
             for level in range(_N_CHOICES):
                 kin[block, level] |= signed(share >= level / 20) << other
             total = appeal[other] = total + (share + 0.01) * (other != block)
@@ -91,16 +89,14 @@ def _walk(
     start: Sketch, unions: Unions, ties: Ties, g: Grouping, budget: float, luck: Ints, kept: Kept
 ) -> None:
     """The heat is for each item that a step moves, so that unions of any size can move."""
-    f = start.formula.f
-    q, rise = own_sum(start.cells, f), 0.0
-    now = first = rough_loss(start, q, rise)
-    hottest = _HEAT * start.slope / len(start.labels)
-    n_steps, heat = _STEPS * len(g.home) ** 2, hottest
+    f, totals = start.formula.f, unions.totals[0]
+    q, rise, now, heat, begun = totals.own_sum, 0.0, 0.0, _HEAT, totals.work
+    first, n_steps = rough_loss(start, q, rise), _LEAST_STEPS + _STEPS * len(g.home) ** 2
     for step in range(n_steps):
-        unions.work[0] += 40
+        totals.work += 40
         if step % 32 == 0:
-            progress = max(step / n_steps, unions.work[0] / budget)
-            heat = hottest * np.exp(-2 * progress)
+            progress = max(step / n_steps, (totals.work - begun) / budget)
+            heat = _HEAT * np.exp(-2.5 * progress)
             if progress >= 1:
                 break
         group, source, target = _propose(ties, g, luck)
@@ -110,16 +106,16 @@ def _walk(
         joined, joined_gain = worth(unions, g.members[target] ^ group, target)
         new_q = q + f[left] + f[joined] - f[g.sizes[source]] - f[g.sizes[target]]
         new_rise = rise + left_gain + joined_gain - g.gains[source] - g.gains[target]
-        loss = rough_loss(start, new_q, new_rise)
-        climb = (loss - now) / (heat * (joined - g.sizes[target]))
+        excess = (rough_loss(start, new_q, new_rise) - first) / start.bit
+        climb = (excess - now) / (heat * (joined - g.sizes[target]))
         if climb < 0 or (climb < 6 and uniform(luck) < np.exp(-climb)):
-            now, q, rise = loss, new_q, new_rise
+            now, q, rise = excess, new_q, new_rise
             for k, size, gain in ((source, left, left_gain), (target, joined, joined_gain)):
                 g.members[k], g.sizes[k], g.gains[k] = g.members[k] ^ group, size, gain
             while group:
                 g.home[lowest(group)], group = target, group & (group - 1)
-            if abs(loss - first) > _ROUNDING:
-                offer(kept, g.home, loss)
+            if excess < _REACH and abs(excess) > _ROUNDING:
+                _offer(kept, g.home, excess)
 
 
 @inline
@@ -141,15 +137,15 @@ def _propose(ties: Ties, g: Grouping, luck: Ints) -> tuple[int, int, int]:
 
 
 @inplace
-def offer(kept: Kept, home: Ints, loss: float) -> None:
+def _offer(kept: Kept, home: Ints, excess: float) -> None:
     """Let a grouping replace the worst that is kept, if it is better and new."""
     worst = 0
-    for row, theirs in enumerate(kept.losses):
-        if abs(theirs - loss) < _ROUNDING:
+    for row, theirs in enumerate(kept.excess):
+        if abs(theirs - excess) < _ROUNDING:
             return
-        if theirs > kept.losses[worst]:
+        if theirs > kept.excess[worst]:
             worst = row
-    if loss < kept.losses[worst]:
-        kept.losses[worst] = loss
+    if excess < kept.excess[worst]:
+        kept.excess[worst] = excess
         for block, k in enumerate(home):
             kept.homes[worst, block] = k

@@ -10,6 +10,7 @@ from partita.posterior.search.candidate import (
     Candidate,
     bend,
     expected,
+    follow_kink,
     linearise,
     move,
     vacancy,
@@ -41,6 +42,7 @@ def new_margins(c: Candidate) -> Margins:
 @inplace
 def best_rival(c: Candidate, i: int) -> tuple[int, float, float]:
     """Item i's best other cluster, the price of moving there, and the doubt about that price."""
+    follow_kink(c)
     own, totals, step, pull = c.labels[i], c.totals[0], c.draws.step, c.pulls.value
     n_near = c.counts.pull_item(c.draws, i, own, totals, c.sizes, c.pulls)
     totals.work += 40
@@ -182,6 +184,7 @@ def settle(c: Candidate, m: Margins, everything: bool) -> bool:
 @inplace
 def best_partner(c: Candidate, k: int, items: Ints) -> tuple[int, float]:
     """The cluster that k, which holds `items`, joins most cheaply, and the price of that."""
+    follow_kink(c)
     totals, f, pull = c.totals[0], c.draws.f, c.pulls.value
     everywhere, width = totals.n_clusters > c.max_clusters, totals.width
     while width and c.sizes[width - 1] < 2 and not everywhere:  # a lone item would come by itself

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.partitions.losses import Formula, loss_of
-from partita.partitions.overlaps import Overlaps, own_sum, prepare_overlaps, sums_with
-from partita.posterior.problem import Problem
-from partita.runtime.arrays import Floats, Ints
+from partita.posterior.search.candidate import Candidate
+from partita.runtime.arrays import Floats
 from partita.runtime.kernels import subkernel, summing
 
 _N_BINS = 32
@@ -26,30 +25,22 @@ class Bins(NamedTuple):
 
 
 class Sketch(NamedTuple):
-    """A partition, its exact expected loss, and what it takes to judge its neighbours."""
+    """What it takes to judge a candidate's neighbours."""
 
     formula: Formula
-    labels: Ints
-    cells: Overlaps
-    loss: float
-    slope: float  # how fast the loss falls as every R rises,
+    bit: float  # how far the loss falls as every R rises by 1 / N,
     shares: Floats  # and each draw's share of that
     bins: Bins
 
 
 @subkernel
-def sketch_of(problem: Problem, labels: Ints) -> Sketch:
-    """The sketch around `labels`."""
-    formula, weights = problem.formula, problem.weights
-    cells = prepare_overlaps(labels, len(labels))
-    p, r, shares = np.zeros(len(weights)), np.zeros(len(weights)), np.zeros(len(weights))
-    q, loss, slope, spread = own_sum(cells, formula.f), 0.0, 0.0, _NUDGE
+def sketch_of(c: Candidate) -> Sketch:
+    """The sketch around the candidate."""
+    weights, p, q, r = c.weights, c.draws.truth_sums, c.totals[0].own_sum, c.draws.joint_sums
+    shares, slope, spread = np.zeros(len(weights)), 0.0, _NUDGE
     for t in range(len(weights)):
-        p[t], r[t] = sums_with(cells, problem.labels[t], formula.f)
-        here, split = loss_of(formula, p[t], q, r[t]), loss_of(formula, p[t], q, r[t] - _NUDGE)
-        shares[t] = weights[t] * max((split - here) / _NUDGE, _NUDGE)
-        loss, slope = loss + weights[t] * here, slope + shares[t]
-        spread += weights[t] * abs(p[t] - q)
+        shares[t] = max(c.draws.slope[t], weights[t] * _NUDGE)
+        slope, spread = slope + shares[t], spread + weights[t] * abs(p[t] - q)
     bins = Bins(np.zeros(_N_BINS), np.zeros(_N_BINS), np.zeros(_N_BINS))
     for t in range(len(weights)):
         k = int(_N_BINS / 2 * (1 + (p[t] - q) / (abs(p[t] - q) + spread)))
@@ -57,7 +48,7 @@ def sketch_of(problem: Problem, labels: Ints) -> Sketch:
         bins.p[k] += (p[t] - bins.p[k]) * weights[t] / bins.weight[k]
         bins.r[k] += (r[t] - bins.r[k]) * weights[t] / bins.weight[k]
         shares[t] /= slope
-    return Sketch(formula, labels, cells, loss, slope, shares, bins)
+    return Sketch(c.formula, slope / len(c.labels), shares, bins)
 
 
 @summing

@@ -23,6 +23,7 @@ _EASY = 3  # a landscape with more optima than this gets more work
 _MOST_PAIRED = 12_000  # items
 _LEAST_WORK, _MOST_WORK = 1e6, 1e8  # on the optional trials of one polish
 _MOST_ROAMING = 3e6  # and on its random walk
+_MOST_REHEATING = 3e7  # on annealing beyond its first few rounds
 _TWO_THREADS = 2**17  # labels: on fewer, a second line is not done in the shadow of the first
 
 
@@ -54,7 +55,8 @@ def search(problem: Problem, seed: int, n_jobs: int | None) -> Optimum:
         Plan(start, found[line].optima, budget, roaming, seed + line + 1)
         for line, start in enumerate(_starts(problem, found, n_jobs))
     ]
-    results = run_jobs(partial(_follow, layout, 0.6 * unit), plans, n_jobs, 2 * unit)
+    annealing = unit + min(2 * unit, _MOST_REHEATING)
+    results = run_jobs(partial(_follow, layout, annealing), plans, n_jobs, 2 * unit)
     return min(results, key=lambda one: one.loss)
 
 
@@ -65,7 +67,7 @@ def descend(problem: Problem, labels: Ints) -> Optimum:
 
 
 def _follow(layout: Layout, annealing: float, plan: Plan) -> Optimum:
-    """One line. Under a loss that is annealed, that takes the place of half of the trials."""
+    """One line. Under a loss that is annealed, half of the trials will do."""
     if layout.problem.formula.kind in ANNEALED:
         labels = anneal(layout, plan.labels, annealing, plan.seed)
         plan = plan._replace(labels=labels, budget=plan.budget / 2, roaming=plan.roaming / 2)

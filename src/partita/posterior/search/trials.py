@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from partita.partitions.losses import ADDITIVE, TIE
-from partita.posterior.search.candidate import NONE, Candidate, expected, list_members, move
+from partita.posterior.search.candidate import (
+    NONE,
+    Candidate,
+    expected,
+    follow_kink,
+    list_members,
+    move,
+)
 from partita.posterior.search.descent import (
     GAIN,
     Margins,
@@ -62,6 +69,7 @@ def include(c: Candidate, trial: Trial, i: int, target: int) -> None:
     """Add item i to the trial, and put it in `target`."""
     notes = trial.notes[0]
     if notes.length == 0:
+        follow_kink(c)
         notes.own_slope, notes.n_clusters = c.totals[0].own_slope, c.totals[0].n_clusters
     if trial.origin[i] == NONE:
         trial.origin[i] = c.labels[i]
@@ -106,6 +114,7 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
     notes = trial.notes[0]
     while c.totals[0].n_clusters > c.max_clusters:
         _merge_cheapest(c, trial, signed(NONE), np.inf)
+    follow_kink(c)
     if not held:
         _settle(c, trial)
     elif notes.length > 1 and c.totals[0].own_slope < notes.own_slope:
@@ -169,6 +178,7 @@ def _settle(c: Candidate, trial: Trial) -> None:
 @inplace
 def _include_neighbours(c: Candidate, m: Margins, trial: Trial) -> bool:
     """Add the items whose margin the trial may have used up. Returns whether there are any."""
+    follow_kink(c)
     n_before, step = trial.notes[0].length, c.draws.step
     for i in trial.items[:n_before]:
         if c.labels[i] != trial.origin[i]:
