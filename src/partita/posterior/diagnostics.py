@@ -75,7 +75,7 @@ def diagnose(draws: Any, n_jobs: int | None = -1) -> Diagnostics:
 def _traces(draws: Draws, n_jobs: int | None) -> dict[str, Floats]:
     problem = as_problem(draws, VI())
     one_draw = draws.labels[draws.chain_lengths[0] // 2].astype(np.int64)
-    estimate, _ = descend(problem.thinned(32, np.random.default_rng(0)), one_draw)
+    estimate = descend(problem.thinned(32, np.random.default_rng(0)), one_draw).labels
 
     def distance_to(labels: Ints) -> Floats:
         return distances(draws.labels, labels, problem.formula, n_jobs).round(12)

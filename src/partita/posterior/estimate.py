@@ -141,7 +141,7 @@ def estimate(
     problem = as_problem(draws, loss, max_clusters)
     with progress.task("Choosing the clusters"):
         if method == "search":
-            labels, least = search(problem, seed, n_jobs)
+            labels, least, _ = search(problem, seed, n_jobs)
         else:
             labels = as_partition(SIMPLE_METHODS[method](problem, n_jobs))
             least = problem.expected_loss(labels, n_jobs)

@@ -119,7 +119,7 @@ def _alternate(
         for k in np.unique(nearest):
             rows = np.flatnonzero(nearest == k)
             share = problem.subset(rows, problem.weights[rows])
-            found, least = (
+            found, least, _ = (
                 descend(share, centres[k])
                 if rng is None
                 else search(share, whole_seed(rng), n_jobs)

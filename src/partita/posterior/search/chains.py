@@ -16,7 +16,7 @@ _REACH, _CLIMB = 1.0, 0.6  # in bits: the margin of a nearly tied item, and how 
 _INWARD_REACH, _INWARD_CLIMB = 3.0, 2.5  # the same, for a chain into one cluster
 _MOST_TIED, _N_FIRST = 32, 20  # items that may join a chain, and that begin one
 _N_TARGETS = 3  # for its first move
-_LONGEST = 6
+_LONGEST, _LONGEST_INWARD = 6, 16
 _BARRED = 1e6  # a tilt
 
 
@@ -39,7 +39,7 @@ def _try_inward(c: Candidate, m: Margins, trial: Trial, loss: float, limit: floa
         tied = trial.members[: _list_tied(m, _INWARD_REACH * bit, k, trial.members)]
         if len(tied) > 2 and m.margin[tied[0]] < _REACH * bit:
             include(c, trial, tied[0], k)
-            if _completes(c, m, trial, tied[: 2 * _LONGEST], loss, _INWARD_CLIMB * bit):
+            if _completes(c, m, trial, tied[:_LONGEST_INWARD], loss, _INWARD_CLIMB * bit):
                 return expected(c)
     return loss
 
@@ -100,7 +100,8 @@ def _completes(
     loss, goal, first = expected(c), before - TIE, trial.items[0]
     was_alone = c.sizes[trial.origin[first]] == 0
     anyone = c.totals[0].kink > 0 and was_alone and c.sizes[c.labels[first]] > 2
-    while loss >= goal and trial.notes[0].length < _LONGEST:
+    longest = _LONGEST_INWARD if c.formula.kind == ADDITIVE else _LONGEST
+    while loss >= goal and trial.notes[0].length < longest:
         cheapest, target, least = signed(NONE), signed(NONE), before + climb - loss
         for i in c.order if anyone and trial.notes[0].length == 1 else tied:
             if trial.origin[i] == NONE:

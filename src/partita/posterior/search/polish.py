@@ -23,7 +23,7 @@ from partita.posterior.search.layout import Layout, Room
 from partita.posterior.search.nudges import try_kicks, try_pressure
 from partita.posterior.search.peeling import peeled
 from partita.posterior.search.regrouping import try_merges, try_scattering, try_splits
-from partita.posterior.search.trials import FREE, Trial, conclude, new_trial
+from partita.posterior.search.trials import FREE, Trial, conclude, lead, new_trial
 from partita.posterior.search.wandering import wander
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import inplace, kernel
@@ -34,6 +34,7 @@ class Optimum(NamedTuple):
 
     labels: Ints
     loss: float
+    lead: float = np.inf  # in bits, over the best other structure that was met
 
 
 class Plan(NamedTuple):
@@ -101,7 +102,8 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
             unchecked = True
         elif not (unchecked and settle(c, m, ALL)):
             break
-    best = Optimum(np.zeros(len(labels), np.int64), max(expected(c), 0.0))
+    loss = max(expected(c), 0.0)
+    best = Optimum(np.zeros(len(labels), np.int64), loss, lead(c, trial, loss))
     write_canonical(c.labels, room.width, best.labels)
     return best, vacancy(c) == NONE
 
@@ -114,6 +116,6 @@ def _try_large_moves(
     totals = c.totals[0]
     loss = try_merges(c, m, trial, loss)
     loss = try_pressure(c, m, trial, loss, max(limit, totals.work + extra))
-    loss = try_splits(c, m, trial, loss, max(limit, totals.work + extra))
+    loss = try_splits(c, m, trial, loss, max(limit, totals.work + extra), 1 / 3)
     loss = try_scattering(c, m, trial, loss, limit)
     return try_grafts(c, m, trial, grafts, loss, max(limit, totals.work + 4 * extra))

@@ -67,11 +67,14 @@ def _loosest_cluster(c: Candidate, m: Margins, members: Ints) -> int:
 
 
 @subkernel
-def try_splits(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float) -> float:
+def try_splits(
+    c: Candidate, m: Margins, trial: Trial, loss: float, limit: float, depth: float
+) -> float:
     """Start clusters round items that the draws often part from their cluster's firmest member.
 
     Each such seed takes the items, of any cluster, that are more often with it than with their
     leader so far. The pieces of one cluster are tried one by one, and then all at once.
+    A seed is at the quantile `depth` of the loose items. The loosest, at 0, may belong nowhere.
     """
     firmest, leader, hold = c.head.copy(), c.labels.copy(), np.zeros(len(c.labels))
     for i, k in enumerate(c.labels):
@@ -83,7 +86,7 @@ def try_splits(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
     for k in range(c.totals[0].width):
         n = 0
         for _ in range(_MOST_SEEDS):
-            seed, n_followers = _loose_item(c, k, hold, trial.members), 0
+            seed, n_followers = _loose_item(c, k, hold, depth, trial.members), 0
             if seed == NONE or c.totals[0].work > limit:
                 break
             c.totals[0].work += 8 * len(c.labels)
@@ -100,15 +103,15 @@ def try_splits(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
 
 
 @inplace
-def _loose_item(c: Candidate, k: int, hold: Floats, keys: Ints) -> int:
-    """One of cluster k's loosely held items, but not the loosest, which may belong nowhere."""
+def _loose_item(c: Candidate, k: int, hold: Floats, depth: float, keys: Ints) -> int:
+    """One of cluster k's loosely held items."""
     n = 0
     for i in keys[: list_members(c, k, keys)]:
         if hold[i] < _LOOSE:
             keys[n] = (int(1000 * hold[i]) << 32) + i
             n += 1
     shell_sort(keys[:n])
-    return keys[n // 3] & 0xFFFFFFFF if n > _FEW else NONE
+    return keys[int(n * depth)] & 0xFFFFFFFF if n > _FEW else NONE
 
 
 @inplace

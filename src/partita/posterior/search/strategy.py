@@ -1,9 +1,10 @@
-"""One or two independent lines of search.
+"""A few independent lines of search.
 
 A line makes many starts on a few draws, and polishes the best of them on all.
 """
 
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from partita.runtime.arrays import Ints
 from partita.runtime.kernels import kernel
 from partita.runtime.threads import run_jobs
 
+_NARROW_LEAD = 5.0  # bits
 _EASY = 3  # a landscape with more optima than this gets more work
 _MOST_PAIRED = 12_000  # items
 _LEAST_WORK, _MOST_WORK = 1e6, 1e8  # on the optional trials of one polish
@@ -56,7 +58,10 @@ def search(problem: Problem, seed: int, n_jobs: int | None) -> Optimum:
         for line, start in enumerate(_starts(problem, found, n_jobs))
     ]
     annealing = unit + min(2 * unit, _MOST_REHEATING)
-    results = run_jobs(partial(_follow, layout, annealing), plans, n_jobs, 2 * unit)
+    follow = partial(_follow, layout, annealing)
+    results = run_jobs(follow, plans, n_jobs, 2 * unit)
+    if roaming and problem.formula.kind not in ANNEALED and _is_contested(results):
+        results += run_jobs(follow, _from_the_finest(plans), n_jobs, 2 * unit)
     return min(results, key=lambda one: one.loss)
 
 
@@ -74,12 +79,26 @@ def _follow(layout: Layout, annealing: float, plan: Plan) -> Optimum:
     return polish(layout, plan)
 
 
+def _is_contested(results: list[Optimum]) -> bool:
+    return min(one.lead for one in results) < _NARROW_LEAD
+
+
+def _from_the_finest(plans: list[Plan]) -> list[Plan]:
+    """Two more lines, from the optima with most clusters: merges are surer than splits."""
+    pool = np.concatenate([plan.pool for plan in plans])
+    rows = np.argsort(-pool.max(axis=1), kind="stable")[:2]
+    return [
+        plan._replace(labels=pool[row], seed=plan.seed + 2 + line)
+        for line, (plan, row) in enumerate(zip(cycle(plans), rows))
+    ]
+
+
 def _starts(problem: Problem, found: list[Findings], n_jobs: int | None) -> list[Ints]:
     """One for each line. Of finalists within 1% of its best, the second prefers a novel one."""
     starts: list[Ints] = []
-    for one in found:
-        finalists = _finalists(problem, one.optima.compress(one.close, axis=0), n_jobs)
-        close = (labels for labels, loss in finalists if loss <= 1.01 * finalists[0].loss)
+    for optima, is_close in found:
+        finalists = _finalists(problem, optima.compress(is_close, axis=0), n_jobs)
+        close = (one.labels for one in finalists if one.loss <= 1.01 * finalists[0].loss)
         novel = (labels for labels in close if all(_is_far(labels, start) for start in starts))
         starts.append(next(novel, finalists[0].labels))
     return starts

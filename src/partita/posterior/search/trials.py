@@ -21,6 +21,7 @@ from partita.posterior.search.descent import (
     note_move,
     price_shifts,
     shift_for,
+    typical_bit,
 )
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import flag, inplace, signed, subkernel
@@ -133,6 +134,12 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
     gained = after < before - GAIN
     finish(c, m, trial, gained)
     return after if gained else before
+
+
+@inplace
+def lead(c: Candidate, trial: Trial, loss: float) -> float:
+    """By how many bits `loss` is below the runner-up's."""
+    return (trial.notes[0].runner_up_loss - loss) / typical_bit(c)
 
 
 @inplace

@@ -18,12 +18,13 @@ from partita.posterior.search.descent import (
 )
 from partita.posterior.search.luck import new_luck, pick, uniform
 from partita.posterior.search.nudges import try_kicks
-from partita.posterior.search.regrouping import try_merges
-from partita.posterior.search.trials import Trial
+from partita.posterior.search.regrouping import try_merges, try_splits
+from partita.posterior.search.trials import Trial, lead
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inplace, signed, subkernel
 
 _MOST_OPTIMA = 32
+_NEAR_TIE = 2.0  # bits
 _FEW = 6  # items: a step that moves more may call for a merge
 
 
@@ -38,13 +39,19 @@ class Station(NamedTuple):
 
 @subkernel
 def wander(c: Candidate, m: Margins, trial: Trial, budget: float, seed: int) -> None:
-    """Walk from the candidate, and from the runner-up if it nearly tied. End at the best met."""
+    """Walk from the candidate, and end at the best optimum met.
+
+    If the runner-up nearly tied, clusters are first cut in new ways, and it has a walk too.
+    """
+    luck, limit = new_luck(seed), c.totals[0].work + budget
+    for half in range(2 * (lead(c, trial, expected(c)) < _NEAR_TIE)):
+        try_splits(c, m, trial, expected(c), limit, (half + uniform(luck)) / 2)
+        settle(c, m, DOUBTFUL)
     here = Station(c.labels.copy(), m.margin.copy(), m.rival.copy(), np.zeros(1))
     best = Station(c.labels.copy(), m.margin.copy(), m.rival.copy(), np.zeros(1))
-    luck = new_luck(seed)
     _remember(c, m, best)
     _walk(c, m, trial, luck, here, best, c.totals[0].work + budget)
-    if trial.notes[0].runner_up_loss < best.loss[0] + 2 * typical_bit(c):
+    if lead(c, trial, best.loss[0]) < _NEAR_TIE:
         for i in range(len(c.labels)):
             move(c, i, trial.runner_up[i])
         settle(c, m, ALL)
