@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.2.3"
+__version__ = "0.2.4"
 
 # The public names are listed in __init__.pyi. Each is imported on first use, so that
 # `import partita` loads neither Numba nor pandas.

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import partita
+from partita.posterior.search import strategy
 from tests import slow
 
 
@@ -38,6 +39,19 @@ def test_the_weightier_of_two_modes_is_found_from_any_seed():
     target = partita.expected_loss(draws, modes[0])
     losses = [partita.estimate(draws, random_state=seed).expected_loss for seed in range(50)]
     assert max(losses) <= target + 1e-12
+
+
+def test_the_threads_do_not_change_a_contested_estimate(monkeypatch):
+    finest, rng, calls = strategy._from_the_finest, np.random.default_rng(6), []
+    monkeypatch.setattr(
+        strategy, "_from_the_finest", lambda plans: calls.append(1) or finest(plans)
+    )
+    for seed in range(20):
+        draws = partita.Draws(mixture_draws(rng, 120, 200, 8, 2.5))
+        one, two = (partita.estimate(draws, random_state=seed, n_jobs=n) for n in (1, 2))
+        assert np.array_equal(one.labels, two.labels)
+        assert one.expected_loss == pytest.approx(partita.expected_loss(draws, one.labels))
+    assert calls
 
 
 def single_moves(labels, items):

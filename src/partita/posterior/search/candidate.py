@@ -18,8 +18,8 @@ _RUN = 2048  # items
 _TOTALS = np.dtype(
     [
         ("own_sum", np.float64),  # Q of the loss's formula
-        ("own_slope", np.float64),  # how fast the expected loss rises with it
-        ("sloped_at", np.float64),  # the Q at which that was taken
+        ("sloped_at", np.float64),  # what it was when the next three were taken
+        ("own_slope", np.float64),  # how fast the expected loss rises with Q
         ("greatest_net_pull", np.float64),  # the sum of the draws' slopes, less that
         ("scale", np.float64),  # half that sum, or `own_slope` if it is more: 1 for plain VI
         ("kink", np.float64),  # the jump in `own_slope` at a draw's P, over the draw's slope

@@ -13,7 +13,7 @@ from partita.runtime.arrays import Ints
 from partita.runtime.kernels import inplace, signed
 
 _REACH, _CLIMB = 1.0, 0.6  # in bits: the margin of a nearly tied item, and how high a chain goes
-_INWARD_REACH, _INWARD_CLIMB = 3.0, 2.5  # the same, for a chain into one cluster
+_INWARD_REACH, _INWARD_CLIMB = 3.5, 5.0  # the same, for a chain into one cluster
 _MOST_TIED, _N_FIRST = 32, 20  # items that may join a chain, and that begin one
 _N_TARGETS = 3  # for its first move
 _LONGEST, _LONGEST_INWARD = 6, 16
@@ -30,17 +30,19 @@ def try_chains(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float
 
 @inplace
 def _try_inward(c: Candidate, m: Margins, trial: Trial, loss: float, limit: float) -> float:
-    """One chain for each cluster, of the items whose next best it is."""
+    """One chain for each cluster, of items that nearly belong to it."""
     bit, totals = typical_bit(c), c.totals[0]
     for k in range(totals.width):
         if c.sizes[k] < 2 or totals.work > limit:
             continue
         totals.work += len(c.labels)
-        tied = trial.members[: _list_tied(m, _INWARD_REACH * bit, k, trial.members)]
-        if len(tied) > 2 and m.margin[tied[0]] < _REACH * bit:
-            include(c, trial, tied[0], k)
-            if _completes(c, m, trial, tied[:_LONGEST_INWARD], loss, _INWARD_CLIMB * bit):
-                return expected(c)
+        tied = trial.members[: _list_tied(c, m, _INWARD_REACH * bit, k, trial.members)]
+        for i in tied:
+            if m.rival[i] == k:
+                include(c, trial, i, k)
+                if _completes(c, m, trial, tied[:_LONGEST_INWARD], loss, _INWARD_CLIMB * bit):
+                    return expected(c)
+                break
     return loss
 
 
@@ -50,7 +52,7 @@ def _try_anywhere(c: Candidate, m: Margins, trial: Trial, loss: float, limit: fl
     bit, change = typical_bit(c), c.draws.step[len(c.labels) // c.totals[0].n_clusters]
     kinked = max(bend(c, change), bend(c, -change))  # what a second move may take back
     climb = _CLIMB * bit + kinked
-    tied = trial.members[: _list_tied(m, _REACH * bit + kinked, signed(NONE), trial.members)]
+    tied = trial.members[: _list_tied(c, m, _REACH * bit + kinked, signed(NONE), trial.members)]
     for i in tied[:_N_FIRST]:
         for rank in range(_N_TARGETS):
             target, price = _ranked_rival(c, i, rank)
@@ -63,11 +65,15 @@ def _try_anywhere(c: Candidate, m: Margins, trial: Trial, loss: float, limit: fl
 
 
 @inplace
-def _list_tied(m: Margins, reach: float, rival: int, out: Ints) -> int:
-    """Write the items of least margin in order, and count them. A `rival` of NONE means any."""
+def _list_tied(c: Candidate, m: Margins, reach: float, k: int, out: Ints) -> int:
+    """Write the items of least margin in order, and return their number.
+
+    Unless k is NONE, their next best must be cluster k or a new one.
+    """
     n = 0
     for i, margin in enumerate(m.margin):
-        if margin < reach and m.rival[i] != NONE and rival in (NONE, m.rival[i]):
+        rival = m.rival[i]
+        if margin < reach and rival != NONE and (k in (NONE, rival) or c.sizes[rival] == 0):
             position, n = n, min(n + 1, _MOST_TIED)
             while position and m.margin[out[position - 1]] > margin:
                 out[position] = out[position - 1]
@@ -100,13 +106,13 @@ def _completes(
     loss, goal, first = expected(c), before - TIE, trial.items[0]
     was_alone = c.sizes[trial.origin[first]] == 0
     anyone = c.totals[0].kink > 0 and was_alone and c.sizes[c.labels[first]] > 2
-    longest = _LONGEST_INWARD if c.formula.kind == ADDITIVE else _LONGEST
-    while loss >= goal and trial.notes[0].length < longest:
+    inward = c.formula.kind == ADDITIVE
+    while loss >= goal and trial.notes[0].length < (_LONGEST_INWARD if inward else _LONGEST):
         cheapest, target, least = signed(NONE), signed(NONE), before + climb - loss
         for i in c.order if anyone and trial.notes[0].length == 1 else tied:
             if trial.origin[i] == NONE:
                 rival, price, _ = best_rival(c, i)
-                if price < least:
+                if price < least and (rival == c.labels[first] or not inward):
                     cheapest, target, least = i, rival, price
         if cheapest == NONE:
             break
