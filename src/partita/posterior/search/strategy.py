@@ -84,12 +84,12 @@ def _is_contested(results: list[Optimum]) -> bool:
 
 
 def _from_the_finest(plans: list[Plan]) -> list[Plan]:
-    """Two more lines, from the optima with most clusters: merges are surer than splits."""
+    """Two short lines, from the optima with most clusters: merges are surer than splits."""
     pool = np.concatenate([plan.pool for plan in plans])
     rows = np.argsort(-pool.max(axis=1), kind="stable")[:2]
     return [
-        plan._replace(labels=pool[row], seed=plan.seed + 2 + line)
-        for line, (plan, row) in enumerate(zip(cycle(plans), rows))
+        Plan(pool[row], plan.pool, min(plan.budget, _LEAST_WORK))
+        for plan, row in zip(cycle(plans), rows)
     ]
 
 
