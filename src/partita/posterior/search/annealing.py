@@ -11,12 +11,12 @@ from partita.partitions.losses import ID, NID, NVI
 from partita.partitions.overlaps import cross_members, prepare_overlaps
 from partita.posterior.matching import pair_off
 from partita.posterior.search.blocks import MOST_BLOCKS, Blocks, find_blocks
-from partita.posterior.search.candidate import NONE, Candidate, expected, new_candidate, place
+from partita.posterior.search.candidate import NONE, Candidate, expected, new_candidate
 from partita.posterior.search.cooling import cool
 from partita.posterior.search.descent import ALL, new_margins, settle
 from partita.posterior.search.layout import Layout, Room, laid_out
 from partita.posterior.search.luck import new_luck
-from partita.posterior.search.trials import FREE, Trial, conclude, include, new_trial
+from partita.posterior.search.trials import FREE, Trial, conclude, descend_from, include, new_trial
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import kernel, signed, subkernel
 
@@ -53,9 +53,7 @@ def _anneal(room: Room, labels: Ints, budget: float, seed: int) -> Ints:
     """
     c, luck = new_candidate(room), new_luck(seed)
     m, trial = new_margins(c), new_trial(c)
-    place(c, labels)
-    conclude(c, m, trial, np.inf, FREE)
-    settle(c, m, ALL)
+    descend_from(c, m, trial, labels)
     limit, n_idle = c.totals[0].work + budget, 0
     for turn, together in enumerate(_TOGETHER):
         if c.totals[0].work > limit or n_idle == _MOST_IDLE or c.totals[0].width > MOST_BLOCKS:

@@ -6,7 +6,7 @@ import numpy as np
 
 from partita.partitions.losses import ADDITIVE, ID, NID, TIE, Formula, loss_of
 from partita.partitions.overlaps import Overlaps, own_sum, prepare_overlaps
-from partita.posterior.search.counts import Evidence, Group, Pulls, first_rows
+from partita.posterior.search.counts import Evidence, Group, Pulls
 from partita.posterior.search.layout import Room
 from partita.runtime.arrays import Floats, Ints
 from partita.runtime.kernels import inline, inplace, kernel, signed, subkernel, summing
@@ -54,8 +54,10 @@ class Candidate(NamedTuple):
 def new_candidate(room: Room) -> Candidate:
     """A candidate that is yet to be given a partition."""
     problem, by_item, counts, weights, width = room
-    n_items = problem.labels.shape[1]
-    f, first_row = problem.formula.f, first_rows(problem.n_clusters)
+    n_draws, n_items = problem.labels.shape
+    f, first_row = problem.formula.f, np.zeros(n_draws + 1, np.uint32)
+    for t in range(n_draws):
+        first_row[t + 1] = first_row[t] + problem.n_clusters[t]
     lagged, slope = np.zeros(len(f)), np.zeros(len(weights))
     for n in range(1, len(f)):
         lagged[n] = f[n] - f[n - 1] - f[1]

@@ -2,12 +2,10 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from partita.partitions.overlaps import Overlaps, cross, cross_sums
 from partita.posterior.pairs import share_together
 from partita.runtime.arrays import Floats, Ints
-from partita.runtime.kernels import signed, subkernel, unsigned
+from partita.runtime.kernels import signed, unsigned
 
 
 class Evidence(NamedTuple):
@@ -41,15 +39,6 @@ class Group(NamedTuple):
     leaving: Ints
     arrived: Ints
     touched: Ints
-
-
-@subkernel
-def first_rows(n_clusters: Ints) -> Ints:
-    """Where each draw begins in a table with a row for each of its clusters, and where all end."""
-    first_row = np.zeros(len(n_clusters) + 1, np.uint32)
-    for t in range(len(n_clusters)):
-        first_row[t + 1] = first_row[t] + n_clusters[t]
-    return first_row
 
 
 class DrawByDraw:

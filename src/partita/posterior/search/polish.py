@@ -13,7 +13,6 @@ from partita.posterior.search.candidate import (
     expected,
     linearise,
     new_candidate,
-    place,
     vacancy,
 )
 from partita.posterior.search.chains import try_chains
@@ -23,7 +22,7 @@ from partita.posterior.search.layout import Layout, Room
 from partita.posterior.search.nudges import try_kicks, try_pressure
 from partita.posterior.search.peeling import peeled
 from partita.posterior.search.regrouping import try_merges, try_scattering, try_splits
-from partita.posterior.search.trials import FREE, Trial, conclude, lead, new_trial
+from partita.posterior.search.trials import Trial, descend_from, lead, new_trial
 from partita.posterior.search.wandering import wander
 from partita.runtime.arrays import Ints
 from partita.runtime.kernels import inplace, kernel
@@ -77,9 +76,7 @@ def _improve(room: Room, plan: Plan) -> tuple[Optimum, bool]:
     """
     c, (labels, pool, budget, roaming, seed) = new_candidate(room), plan
     m, trial, grafts = new_margins(c), new_trial(c), new_grafts(c, pool)
-    place(c, labels)
-    conclude(c, m, trial, np.inf, FREE)
-    unchecked = settle(c, m, ALL)
+    unchecked = descend_from(c, m, trial, labels)
     totals = c.totals[0]
     if totals.n_clusters > 3 * c.draws.first_row[-1] / len(c.draws.by_draw) + 8:
         budget, roaming = budget / 5, 0.0  # most are lone items, which make every trial dear

@@ -11,13 +11,12 @@ from partita.posterior.search.candidate import (
     expected,
     loss_in_draw,
     new_candidate,
-    place,
 )
-from partita.posterior.search.descent import ALL, DOUBTFUL, new_margins, settle
+from partita.posterior.search.descent import DOUBTFUL, new_margins, settle
 from partita.posterior.search.layout import Layout, Room, laid_out
 from partita.posterior.search.regrouping import try_merges
 from partita.posterior.search.samples import TINY
-from partita.posterior.search.trials import FREE, conclude, new_trial
+from partita.posterior.search.trials import descend_from, new_trial
 from partita.runtime.arrays import Bools, Floats, Ints
 from partita.runtime.kernels import inplace, kernel, signed
 from partita.runtime.threads import run_jobs
@@ -67,9 +66,7 @@ def _descend_from_each(room: Room, starts: Ints, budget: float) -> tuple[Ints, B
     for s in range(len(starts)):
         if s >= 3 and len(c.labels) > TINY and (fruitless >= 2 or c.totals[0].work > budget):
             break
-        place(c, starts[s])
-        conclude(c, m, trial, np.inf, FREE)
-        settle(c, m, ALL)
+        descend_from(c, m, trial, starts[s])
         n_before, before = n, np.inf
         n = _note(c, optima, losses, n)
         fruitless = 0 if n > n_before else fruitless + 1

@@ -12,14 +12,17 @@ from partita.posterior.search.candidate import (
     follow_kink,
     list_members,
     move,
+    place,
 )
 from partita.posterior.search.descent import (
+    ALL,
     GAIN,
     Margins,
     best_partner,
     improve_item,
     note_move,
     price_shifts,
+    settle,
     shift_for,
     typical_bit,
 )
@@ -134,6 +137,14 @@ def conclude(c: Candidate, m: Margins, trial: Trial, before: float, held: bool) 
     gained = after < before - GAIN
     finish(c, m, trial, gained)
     return after if gained else before
+
+
+@subkernel
+def descend_from(c: Candidate, m: Margins, trial: Trial, labels: Ints) -> bool:
+    """Start at `labels`, merge any clusters too many, and settle. Returns whether items moved."""
+    place(c, labels)
+    conclude(c, m, trial, np.inf, FREE)
+    return settle(c, m, ALL)
 
 
 @inplace
